@@ -19,29 +19,32 @@ def seed_for(role: str, episode_seed: int) -> np.random.SeedSequence:
 
 @dataclass(frozen=True, eq=False)
 class Briefing:
-    """A seat's own domain, start and seed, and facts that both seats share.
+    """What a learner is told at its reset: facts about its own seat, and about the whole game.
 
-    Nothing in it is derived from the solution.
+    `SaddleEnv.briefing` returns one. Nothing in it is derived from the solution. Both seats get the
+    same values from `horizon` on, since the theorems need one shared schedule.
 
     Attributes:
-        agent: The seat, `"primal_0"` or `"dual_0"`.
-        domain: Where the seat's points lie.
-        start: Its first point. In a batch, a matrix with a row for each copy.
-        episode_seeds: The seed of each copy's episode. Draw from `seed` or `seeds` instead.
-        horizon: The steps in the episode, as it stood at reset.
+        agent: The seat, which is `"primal_0"` or `"dual_0"`.
+        domain: The seat's `Domain`.
+        start: The seat's first point. In a batch, it is a matrix with a row for each copy.
+        reward_range: The seat's lowest and highest reward, or `None` if they are not known. It
+            leaves out the noise that `Bandit` adds.
+        horizon: The number of steps in the episode, as `max_cycles` stood at the reset.
         lipschitz: L, a Lipschitz constant of both players' gradients together.
-        sigma: σ in E‖g‖² ≤ σ² + κ‖V‖², for both players' gradients together.
-        kappa: κ in the same bound.
-        distance: A scale for the distance from the start to a solution.
+        sigma, kappa: σ and κ, the `Moments` of the feedback's noise. Under `Bandit`, σ is the
+            standard deviation of the noise in the reward.
+        distance: D, a scale for the distance from the start to a solution. It is `Game.distance`,
+            which an unbounded game raises to cover every random start, and to at least σ/L.
         unconstrained: Whether both players' domains are the whole space.
         curvature: How strongly the game's own curvature damps the players' circling, in the units
             of L. It is 0 in a bilinear game.
-        reward_range: The seat's lowest and highest reward, where those are known and finite.
-        rewarded: False in a game given by gradients alone, whose rewards are all zero.
-        bandit: Whether the seat observes a one-hot vector for the action that it drew, and no
-            gradient. σ is then the deviation of the noise that is added to its reward.
         convexity: For the primal and the dual player, how strongly its loss curves in its flattest
             direction. It is 0 where the loss is flat, or the game gives no estimate.
+        rewarded: False in a game that is given by gradients alone, whose rewards are all zero.
+        bandit: Whether a seat observes a one-hot vector for the action that it drew, and no
+            gradient.
+        episode_seeds: The seed of each copy's episode. Draw from `seed` or `seeds` instead.
     """
 
     agent: str
@@ -76,14 +79,15 @@ class Briefing:
 
     @property
     def exact(self) -> bool:
-        """Whether the feedback is free of noise."""
+        """Whether the feedback is the exact gradient."""
         return self.sigma == 0 and self.kappa == 1 and not self.bandit
 
     @property
     def relative_noise(self) -> float:
-        """σ/(LD), plus a share of the noise that grows with the gradient.
+        """The noise as a pure number, √((σ/LD)² + (κ − 1)/256).
 
-        That part counts because it persists at a solution on the boundary.
+        The noise that grows with the gradient counts because it persists at a solution on the
+        boundary.
         """
         bounded = self.sigma / (self.lipschitz * self.distance)
         return math.hypot(bounded, math.sqrt(self.kappa - 1) / 16)
@@ -95,10 +99,10 @@ class Briefing:
 
     @property
     def seeds(self) -> list[int]:
-        """The same, as 32-bit integers."""
+        """A 32-bit seed for the learner's own draws in each copy of a batch."""
         return [int(sequence.generate_state(1)[0]) for sequence in self.seed_sequences]
 
     @property
     def seed(self) -> int:
-        """The seed for the learner's own draws; in a batch, that of the first copy."""
+        """The seed for the learner's own draws. In a batch, it is that of the first copy."""
         return self.seeds[0]

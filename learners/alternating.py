@@ -105,6 +105,9 @@ class Alternating(TakingTurns):
     The primal player learns from the even steps, counted from 0, and the dual from the odd ones.
     So an iteration takes twice the steps, and the learner is told half the horizon, rounded up.
 
+    Args:
+        learner: An instance of any learner. It stays compiled if it was.
+
     Example:
         >>> from saddlegym.learners import GDA
         >>> Alternating(GDA(0.1))

@@ -78,10 +78,16 @@ def not_reset(learner: Any) -> RuntimeError:
 
 
 class Seat(NamedTuple):
-    """What a `CompiledLearner` works on, with a row or an entry for each copy of the game.
+    """The arrays that a `CompiledLearner` works on, with a row or an entry for each copy.
 
-    `played` and `iterate` begin at the start, and `played` must stay in the domain. An update may
-    overwrite `gradient`. The rates of a step are `rates[:, step % BLOCK]`.
+    Attributes:
+        played: The point to play next. It begins at the start, and must stay in the domain.
+        iterate: The learner's `strategy`. It begins at the start too.
+        gradient: What the feedback has just shown. An update may overwrite it.
+        reward: The reward that came with it.
+        rates: The numbers from `CompiledLearner.rates`. Those of a step are
+            `rates[:, step % BLOCK]`.
+        project: A kernel that projects each row of a matrix onto the domain, in place.
     """
 
     played: Matrix
@@ -93,18 +99,25 @@ class Seat(NamedTuple):
 
 
 class CompiledLearner(Learner):
-    """A learner whose update is a `@kernel` of its own, for a rule that needs loops."""
+    """The base class of a learner whose update is a `kernel`, for a rule that needs loops."""
 
     batched = True
     _seated: Seated | None = None
 
     def rates(self, briefing: Briefing, steps: Indices) -> Sequence[Array | float]:
-        """Any numbers that the rule needs at each of these steps, such as step sizes."""
+        """Any numbers that the rule needs, such as step sizes. By default there are none.
+
+        It gets the `briefing` and an array of up to `BLOCK` consecutive `steps`. It returns a list
+        in which each entry is a number, or an array with a value for each step.
+        """
         return ()
 
     @abstractmethod
     def rule(self, briefing: Briefing, seat: Seat) -> Update:
-        """The update kernel, bound to the seat and to any state of its own."""
+        """The update for this `briefing`: a kernel, bound to the `seat` and any state of its own.
+
+        The kernel is called with the number of each step, counted from 0.
+        """
 
     @property
     def compiled(self) -> bool:

@@ -44,11 +44,14 @@ def check_learner(learner: Any, *envs: SaddleEnv) -> list[str]:
     It does not judge whether the learner converges. Neither the learner nor `envs` are changed.
 
     Args:
-        learner: An instance with `reset`, `act` and `observe`.
-        envs: By default, those of `contract_envs()`.
+        learner: An instance with the methods `reset`, `act` and `observe`.
+        envs: Any number of plain `SaddleEnv` objects. By default it plays 12 steps of each named
+            game but the three large trees, and of a few awkward games, under every feedback model
+            that applies.
 
     Returns:
-        The reasons that it gave for refusing environments.
+        A list of the reasons that the learner gave for refusing environments. If it refuses them
+            all, that is a `ValueError`.
 
     Example:
         >>> from saddlegym.envs import make_env

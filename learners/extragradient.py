@@ -13,7 +13,10 @@ class EG(Learner):
 
         play uₜ, get g;   play Π(uₜ − ηₜ·g), get g′;   uₜ₊₁ = Π(uₜ − ηₜ·g′)
 
-    The default is η = 0.7/L. It converges with exact gradients, and stalls under noise.
+    By default it converges with exact gradients, and stalls under noise.
+
+    Args:
+        step_size: The `Rate` ηₜ. The default is 0.7/L.
     """
 
     def __init__(self, step_size: Rate | None = None) -> None:
@@ -40,8 +43,11 @@ class OGDA(Learner):
 
         play Π(uₜ − ηₜ·g), get g′;   uₜ₊₁ = Π(uₜ − ηₜ·g′)
 
-    Its first step plays the start, to get a g. The default is η = 0.35/L. It converges with exact
-    gradients, and stalls under noise.
+    Its first step plays the start, to get a g. By default it converges with exact gradients, and
+    stalls under noise.
+
+    Args:
+        step_size: The `Rate` ηₜ. The default is 0.35/L.
     """
 
     def __init__(self, step_size: Rate | None = None) -> None:

@@ -44,9 +44,12 @@ def _scaled(step: float, beta: Power, k: int) -> float:
 
 
 class FixedUpdate(_FixedStep):
-    """Case I: βₖ = 2/(k + 6), γₖ = (1 − βₖ)η, and η a `fraction` of 1/(2√3·L).
+    """The schedule βₖ = 2/(k + 6) and γₖ = (1 − βₖ)η with a constant η, which is GOMA's case I.
 
-    With exact gradients, ‖V‖² is O(1/k²).
+    With exact gradients, the gradient's squared norm is O(1/k²).
+
+    Args:
+        fraction: η as a fraction of the theorem's limit 1/(2√3·L). It must be below 1.
     """
 
     limit = 1 / (2 * math.sqrt(3))
@@ -57,9 +60,12 @@ class FixedUpdate(_FixedStep):
 
 
 class FixedExploration(_FixedStep):
-    """Case II: βₖ = 2/(k + 6), ηₖ = (1 − βₖ)γ, and γ a `fraction` of √(5/26)/(3L).
+    """The schedule βₖ = 2/(k + 6) and ηₖ = (1 − βₖ)γ with a constant γ, which is GOMA's case II.
 
-    With exact gradients, ‖V‖² is O(1/k²).
+    With exact gradients, the gradient's squared norm is O(1/k²).
+
+    Args:
+        fraction: γ as a fraction of the theorem's limit √(5/26)/(3L). It must be below 1.
     """
 
     limit = math.sqrt(5 / 26) / 3
@@ -69,9 +75,9 @@ class FixedExploration(_FixedStep):
 
 
 class Stochastic(AnchoredSchedule):
-    """βₖ = 1/(k + 2), γₖ = 0 and ηₖ = 1/(L√κ·(k + 2)^¾).
+    """The schedule βₖ = 1/(k + 2), γₖ = 0 and ηₖ = 1/(L√κ·(k + 2)^¾), for GOMA under noise.
 
-    If E‖g‖² ≤ σ² + κ‖V‖², then E‖V‖² is O(1/√k).
+    The gradient's expected squared norm is O(1/√k), even if the noise grows with the gradient.
     """
 
     def rates(self, briefing: Briefing) -> tuple[Rate, Rate, Rate]:
@@ -121,12 +127,13 @@ class GOMA(Learner):
     Its first step plays y₋₁, unless γ is 0.
 
     Args:
-        schedule: `"fixed-update"`, `"fixed-exploration"` or `"stochastic"`, or an object such as
-            `FixedUpdate(0.9)`. `"auto"` is the first with exact feedback. Under noise it has the
-            exponents of the last, and constants from the briefing.
-        anchoring: Replaces the schedule's βₖ.
-        exploration: Replaces its γₖ.
-        step_size: Replaces its ηₖ.
+        schedule: What sets βₖ, γₖ and ηₖ. The paper's are `"fixed-update"`, `"fixed-exploration"`
+            and `"stochastic"`, or the objects `FixedUpdate`, `FixedExploration` and `Stochastic`.
+            With exact feedback, `"auto"` is the first of these. Under noise it has the exponents of
+            the last, and constants from the briefing.
+        anchoring: A `Rate` that replaces the schedule's βₖ. It must not exceed 1.
+        exploration: A `Rate` that replaces the schedule's γₖ.
+        step_size: A `Rate` that replaces the schedule's ηₖ.
 
     Example:
         >>> GOMA(anchoring=Power(2, -1, 6), exploration=0.8, step_size=0.2).step_size

@@ -15,18 +15,26 @@ TOLERANCE = 1e-5
 
 
 class Learner(Configured, ABC):
-    """One player. It sees its briefing, its own gradients and its own rewards, and nothing else.
+    """The base class of learners. A learner sees only its briefing, its gradients and its rewards.
+
+    A subclass writes `reset` and `observe`, and sets any of the attributes below. `run` also
+    accepts any other object that has `reset`, `act` and `observe`. Keep each argument of the
+    constructor in an attribute of the same name, so that results record it.
 
     Attributes:
-        strategy: The method's iterate, where that differs from the point it plays.
+        strategy: The method's iterate, which must lie in the domain. If a learner has none, the
+            point that it plays is taken instead.
         batched: Whether it can play many copies at once. Its briefing's `start`, its actions and
-            its gradients then have a row for each copy, and its rewards an entry for each.
+            its gradients then have a row for each copy, and its rewards an entry for each. It is
+            false by default, and `@jit` sets it for you.
         samples_actions: Whether it plays random draws from its strategy. Results then score the
-            strategy, not the draws.
-        averages: Whether its strategy is an average of its points. Results then score that.
-        needs_gradients: False if it can play under `Bandit`, where `briefing.bandit` is true and
-            `observe` gets a one-hot vector for the action drawn, in place of the gradient.
-        learns: False for a mere opponent. Results then score the other seat by its regret.
+            strategy, by `iterate_gap`. It is false by default.
+        averages: Whether its strategy is an average of its points. Results then score that too by
+            `iterate_gap`. It is false by default.
+        needs_gradients: Set it to false if the learner can play under `Bandit`. There
+            `briefing.bandit` is true, and `observe` gets a one-hot vector in place of the gradient.
+        learns: Set it to false for a mere opponent. Results then score the other seat by its
+            regret.
     """
 
     strategy: Any
@@ -37,19 +45,22 @@ class Learner(Configured, ABC):
     learns = True
 
     def check(self, briefing: Briefing) -> None:
-        """Raise `ValueError` if the learner cannot play this seat. `run` asks before it starts."""
+        """Raise `ValueError` if the learner cannot play the seat of this `briefing`.
+
+        `run` calls it for both seats before it plays anything.
+        """
 
     @abstractmethod
     def reset(self, briefing: Briefing) -> None:
-        """Begin an episode."""
+        """Begin an episode in the seat of this `briefing`, and forget any episode before."""
 
     def act(self) -> Array:
-        """The point to play next. By default, the `strategy`."""
+        """The point to play next, which the environment projects. By default it is `strategy`."""
         return self.strategy
 
     @abstractmethod
     def observe(self, gradient: Array, reward: Any) -> None:
-        """Learn from the gradient of the player's own loss at that point, and from its reward."""
+        """Learn from the `gradient` of the player's own loss at that point, and its `reward`."""
 
     def close(self) -> None:
         """Release whatever the episode held. `run` calls it however the episode ends."""

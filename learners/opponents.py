@@ -15,8 +15,8 @@ class Fixed(Learner):
     """An opponent that always plays one point.
 
     Args:
-        point: A vector in the seat's domain, or a pair with one for each seat. By default, the
-            game's start.
+        point: A vector in the seat's domain, or a pair with one for each seat. The default is the
+            seat's start.
 
     Example:
         >>> Fixed([0.5, 0.5, 0])

@@ -27,15 +27,6 @@ class _Perturbed(Learner):
         perturbation: Rate | None = None,
         center: Any = None,
     ) -> None:
-        """
-        Args:
-            schedule: `"auto"`, `"polynomial"`, `"harmonic"`, `"anytime"` or
-                `"anytime-unconstrained"`, or an object such as `Harmonic(c0=12)`.
-            step_size: Replaces the schedule's ηₜ.
-            perturbation: Replaces the schedule's τₜ.
-            center: `"start"`, `"origin"`, a number, a vector, or a pair of vectors with one for
-                each seat. The default is the start under `"auto"`, and otherwise the origin.
-        """
         checked_schedule(schedule, SCHEDULES)
         self.schedule = schedule
         self.step_size = checked_rate("step_size", step_size)
@@ -72,6 +63,17 @@ class PSEG(_Perturbed):
 
         play uₜ, get w;   play Π(uₜ − ηₜ·w), get w′;   uₜ₊₁ = Π(uₜ − ηₜ·w′)
 
+    Args:
+        schedule: What sets τₜ and ηₜ. `"auto"` takes its constants from the briefing, and under
+            noise depends on the horizon. The paper's theorems are `"polynomial"`, `"harmonic"`,
+            `"anytime"` and `"anytime-unconstrained"`. To change their constants, pass a
+            `Polynomial`, `Harmonic`, `Anytime` or `AnytimeUnconstrained`.
+        step_size: A `Rate` that replaces the schedule's ηₜ.
+        perturbation: A `Rate` that replaces the schedule's τₜ.
+        center: The point that the perturbation pulls toward. It is `"start"`, `"origin"`, a number
+            for every coordinate, a vector, or a pair of vectors with one for each seat. The default
+            is the start under `"auto"`, and otherwise the origin.
+
     Example:
         >>> PSEG("harmonic")
         PSEG(schedule='harmonic')
@@ -103,6 +105,10 @@ class PSOGDA(_Perturbed):
         play Π(uₜ − ηₜ·w), get w′;   uₜ₊₁ = Π(uₜ − ηₜ·w′)
 
     Its first step plays the start, to get a w.
+
+    Args:
+        schedule: As in `PSEG`, except that `"anytime-unconstrained"` is refused.
+        step_size, perturbation, center: As in `PSEG`.
 
     Example:
         >>> PSOGDA(step_size=0.01, perturbation=0.05)

@@ -45,7 +45,13 @@ class Auto(PerturbedSchedule):
 
 
 class Polynomial(PerturbedSchedule):
-    """Theorem 1(1): τ = T^(−¼+ε) and ηₜ = (t + b)^(−¾+3ε). The gap is O(T^(−¼+ε))."""
+    """The schedule τ = T^(−¼+ε) and ηₜ = (t + b)^(−¾+3ε), from Theorem 1(1).
+
+    The gap is O(T^(−¼+ε)). A horizon that is too short is refused, with the shortest that would do.
+
+    Args:
+        epsilon: ε, which lies strictly between 0 and 1/12.
+    """
 
     def __init__(self, epsilon: float = 0.04) -> None:
         self.epsilon = positive("epsilon", epsilon)
@@ -71,9 +77,10 @@ class Polynomial(PerturbedSchedule):
 
 
 class Harmonic(PerturbedSchedule):
-    """Theorem 1(2): τ = T^(−¼) and ηₜ = 2/(τ(t + b)). The gap is O(T^(−¼)).
+    """The schedule τ = T^(−¼) and ηₜ = 2/(τ(t + b)), from Theorem 1(2). The gap is O(T^(−¼)).
 
-    The offset is b = ⌈c₀·max(2(L + τ)/τ, τ⁻²)⌉, with c₀ > 8.
+    Args:
+        c0: c₀ in the offset b = ⌈c₀·max(2(L + τ)/τ, τ⁻²)⌉. It must be above 8.
     """
 
     def __init__(self, c0: float = 9) -> None:
@@ -91,9 +98,13 @@ class Harmonic(PerturbedSchedule):
 
 
 class Anytime(PerturbedSchedule):
-    """Theorem 2: τₜ = τ₀(t + b)^(−⅕) and ηₜ = η₀(t + b)^(−⅗). The gap is O(t^(−⅕)).
+    """The schedule τₜ = τ₀(t + b)^(−⅕) and ηₜ = η₀(t + b)^(−⅗), from Theorem 2.
 
-    By default τ₀ = L and η₀ = 1/τ₀.
+    The gap is O(t^(−⅕)), with no knowledge of the horizon.
+
+    Args:
+        tau0: τ₀, which is L by default.
+        eta0: η₀, which is 1/τ₀ by default.
     """
 
     def __init__(self, tau0: float | None = None, eta0: float | None = None) -> None:
@@ -115,9 +126,13 @@ class Anytime(PerturbedSchedule):
 
 
 class AnytimeUnconstrained(Anytime):
-    """Theorem 3: τₜ = τ₀(t + b)^(−¼) and ηₜ = η₀(t + b)^(−¾). ‖V‖ is O(t^(−¼)).
+    """The schedule τₜ = τ₀(t + b)^(−¼) and ηₜ = η₀(t + b)^(−¾), from Theorem 3.
 
-    It is for PS-EG without constraints, and needs η₀τ₀ > 1. By default τ₀ = L and η₀ = 2/τ₀.
+    The gradient's norm is O(t^(−¼)). It is only for `PSEG` on a game without constraints.
+
+    Args:
+        tau0: τ₀, which is L by default.
+        eta0: η₀, which is 2/τ₀ by default. The product η₀τ₀ must be above 1.
     """
 
     def rates(self, briefing: Briefing, calls: int) -> tuple[Rate, Rate]:

@@ -19,7 +19,15 @@ Named = TypeVar("Named")
 
 
 class Power(Configured):
-    """The sequence scale·(t + offset)^exponent, such as `Power(0.1, -0.5)` for 0.1/√(t + 1)."""
+    """The decaying sequence scale·(t + offset)^exponent, for the iteration t = 0, 1, 2, …
+
+    For example, `Power(0.1, -0.5)` is 0.1/√(t + 1).
+
+    Args:
+        scale: A factor that is not negative.
+        exponent: The power, which is negative or zero.
+        offset: A positive number that is added to t. A larger one gives a gentler start.
+    """
 
     def __init__(self, scale: float, exponent: float, offset: float = 1) -> None:
         self.scale, self.offset = non_negative("scale", scale), positive("offset", offset)
@@ -35,14 +43,14 @@ class Power(Configured):
 
 
 class Schedule:
-    """A number, a `Power` or any Python function, as a checked function of the iteration.
+    """Turns a learner's setting into a checked function of the iteration, for use in `observe`.
 
-    Under `@jit` it is worked out in Python for many iterations at a time, so a function may do
-    anything, and the learner is compiled once for all of them.
+    Under `@jit` it is worked out in Python for many iterations at a time, so the setting may be any
+    function, and the learner is compiled once for all of them.
 
     Args:
-        rate: The number or function. `None` stands for the `default`.
-        name: What errors call it.
+        rate: A `Rate`, or `None` for the `default`.
+        name: What error messages call it.
         default: A number, or a function that takes an array of iterations.
         most: The largest value allowed. The least is 0.
 

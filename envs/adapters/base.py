@@ -105,14 +105,15 @@ class BaseEnv:
         return self.action_spaces[choice("agent", agent, AGENTS)]
 
     def observation_space(self, agent: str) -> spaces.Box:
+        """An unbounded float64 box with the shape of the agent's gradient."""
         return self.observation_spaces[choice("agent", agent, AGENTS)]
 
     def briefing(self, agent: str) -> Briefing:
-        """What the agent's learner may know about this episode."""
+        """The `Briefing` of this agent's learner for the current episode. Reset first."""
         return self.episode.briefing(agent, batched=bool(self._batch))
 
     def state(self) -> Array:
-        """The joint point last played, x then y; after a reset, the start."""
+        """The joint point last played, as x and then y. After a reset it is the start."""
         board, space = self.episode.board, self.state_space
         point = np.concatenate([board.x, board.y], axis=1).reshape(space.shape)
         return point.clip(space.low, space.high)  # Rounding may leave it an ulp outside.

@@ -16,15 +16,19 @@ from .parallel import Infos, SaddleEnv, View
 
 
 class DiscreteActions(View, BaseParallelWrapper):
-    """A `SaddleEnv` of a matrix game in which an action is the number of a row or a column.
+    """A PettingZoo wrapper in which an action is the number of a matrix game's row or column.
 
-    Observations and rewards are those of the two pure strategies.
+    Observations and rewards are those of the two pure strategies. `run` refuses this wrapper, and
+    draws pure actions with `Bandit` feedback instead.
 
     ## Info
     `gap`, `exploitability` and `residual` measure the pure pair just played. They say nothing of
-    the policies that drew it, and stay large in a game with no pure equilibrium. Beside the gap
-    is `average_gap`: the gap of the frequencies with which the agents have played their actions
-    in this episode. At reset, all four measure the start.
+    the policies that drew it, and stay large in a game with no pure equilibrium. `average_gap` is
+    the gap of the frequencies with which the agents have played their actions in this episode. At
+    reset, all four measure the start.
+
+    Args:
+        env: A `SaddleEnv` of a `MatrixGame`.
     """
 
     instead_of_run = (

@@ -20,32 +20,44 @@ Infos = dict[str, dict[str, float]]
 
 
 class SaddleEnv(BaseEnv, ParallelEnv):  # pyright: ignore[reportIncompatibleVariableOverride]
-    """Two players repeatedly play a convex-concave game F(x, y).
+    """A PettingZoo parallel environment in which two players repeatedly play a game F(x, y).
 
     ## Agents
     `primal_0` picks x and minimises F. `dual_0` picks y and maximises it.
 
     ## Action space
-    Any finite vector of the right length. It is projected onto the agent's domain.
+    An action is any finite vector of the right length. It is projected onto the agent's domain.
 
     ## Observation space
-    The gradient of the agent's own loss at the joint point just played, as `feedback` shows it.
-    It is zero at reset.
+    An agent sees the gradient of its own loss at the joint point just played, as `feedback` shows
+    it. The observation is zero at reset.
 
     ## Rewards
-    −F for `primal_0` and +F for `dual_0`, exact unless the feedback draws them from its sample.
+    `primal_0` gets −F and `dual_0` gets +F. They are exact unless the feedback takes them from its
+    sample.
 
     ## Info
-    The noise-free `gap`, `exploitability` and `residual` of the point just played.
+    It holds the noise-free `metrics` of the point just played, or at reset of the start.
 
     ## Episode end
-    Truncation after `max_cycles` steps. An episode never terminates.
+    An episode is truncated after `max_cycles` steps, and never terminates.
 
     Args:
-        feedback: By default `Exact()`.
-        metrics: The keys of the info. By default those above, as far as the game has them.
-            Others are each seat's improvement and exploitability, and `solution_distance`.
-        render_mode: `"ansi"`, `"rgb_array"` or `"human"`, which shows every step by itself.
+        game: Any `Game`.
+        feedback: A `Feedback` model. The default is `Exact()`.
+        max_cycles: The number of steps in an episode. The attribute can be set at any time.
+        metrics: The keys of the info, as a name or a list of names. The defaults are `"gap"`,
+            `"exploitability"` and `"residual"`, as far as the game has them, and `"default"` stands
+            for these. The others are `"primal_improvement"`, `"dual_improvement"`,
+            `"primal_exploitability"`, `"dual_exploitability"` and `"solution_distance"`. `()`
+            measures nothing, which is fastest.
+        render_mode: `"ansi"` for text, `"rgb_array"` for an image of 360 × 960 × 3 bytes, or
+            `"human"` for a window that is redrawn at every step.
+
+    Attributes:
+        game, feedback, metrics: Those in use. They cannot be replaced.
+        agents: Both agents while an episode runs, and otherwise an empty list.
+        steps: The number of steps played since the reset.
     """
 
     metadata = {  # noqa: RUF012
@@ -88,7 +100,13 @@ class SaddleEnv(BaseEnv, ParallelEnv):  # pyright: ignore[reportIncompatibleVari
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, Array], Infos]:
-        """Start an episode. Without a seed, the noise carries on from the last one."""
+        """Start an episode, and return the observations and the infos.
+
+        Args:
+            seed: The episode's seed, which fixes the noise. Without one, the first reset draws a
+                fresh seed, and a later reset continues the noise of the episode before.
+            options: PettingZoo's interface requires it, and it is ignored.
+        """
         observations = self._begin(None if seed is None else [count("seed", seed, least=0)])
         if self._trail is not None:
             self._record(self._trail)
@@ -97,6 +115,12 @@ class SaddleEnv(BaseEnv, ParallelEnv):  # pyright: ignore[reportIncompatibleVari
     def step(
         self, actions: Mapping[str, Any]
     ) -> tuple[dict[str, Array], dict[str, float], dict[str, bool], dict[str, bool], Infos]:
+        """Play one round, from a dict of `actions` with one for each agent.
+
+        It returns dicts of the observations, rewards, terminations, truncations and infos. A wrong
+        action raises `ValueError`, and a step after the end `RuntimeError`. Neither changes the
+        episode.
+        """
         last = self._advance(actions)
         if self._trail is not None:
             self._record(self._trail)
@@ -110,7 +134,7 @@ class SaddleEnv(BaseEnv, ParallelEnv):  # pyright: ignore[reportIncompatibleVari
         )
 
     def render(self) -> str | np.ndarray | None:
-        """The trajectory and the gap so far: as text, as an RGB array, or on the screen."""
+        """Show the play and the gap so far, in the form that `render_mode` chose."""
         if self._trail is None:
             raise RuntimeError("nothing to render: pass render_mode='ansi', 'rgb_array' or 'human'")
         if self._episode is None:
@@ -124,6 +148,7 @@ class SaddleEnv(BaseEnv, ParallelEnv):  # pyright: ignore[reportIncompatibleVari
         return as_pixels(self._trail)
 
     def close(self) -> None:
+        """Close the window, if one is open."""
         self._window.close()
 
     def _record(self, trail: Trail) -> None:

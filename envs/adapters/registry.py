@@ -29,7 +29,14 @@ def make_env(
     render_mode: str | None = None,
     **options: Any,
 ) -> SaddleEnv:
-    """A named game, by default under `GaussianNoise(0.1)`. Further options go to the game."""
+    """A `SaddleEnv` of a named game, whose feedback is noisy by default.
+
+    Args:
+        game: One of the keys of `NAMED_GAMES`.
+        feedback: A `Feedback` model. The default is `GaussianNoise(0.1)`.
+        max_cycles, metrics, render_mode: As in `SaddleEnv`.
+        options: The game's own options, as in `make_game`.
+    """
     return SaddleEnv(
         make_game(game, **options),
         GaussianNoise(DEFAULT_NOISE) if feedback is None else feedback,

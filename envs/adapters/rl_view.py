@@ -20,14 +20,14 @@ Observations = dict[str, np.ndarray]
 
 
 class RLView(View, BaseParallelWrapper):
-    """A `SaddleEnv` in which each agent has the spaces of `SingleAgentEnv`.
+    """A PettingZoo wrapper that gives both agents the spaces of `SingleAgentEnv`.
 
-    Observations and the state are float32, and actions lie in [−1, 1]ⁿ. Action a plays
-    start + radius·a, projected onto the agent's domain.
+    Observations and the state are float32, and actions lie in [−1, 1]ⁿ, as RL libraries expect.
+    `run` refuses this wrapper.
 
     Args:
-        radius: How far actions reach from the start in each coordinate. By default they reach
-            all of a bounded domain, and as far as the briefing's `distance` in an unbounded one.
+        env: A `SaddleEnv` whose game has rewards.
+        radius: As in `SingleAgentEnv`.
     """
 
     instead_of_run = (

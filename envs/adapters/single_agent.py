@@ -22,27 +22,32 @@ from .seat_view import SeatView, single
 
 
 class SingleAgentEnv(View, gymnasium.Env):
-    """One seat of a `SaddleEnv`, against a fixed strategy or a live learner.
+    """A Gymnasium environment for one seat of a game, against a fixed point or a live learner.
 
     ## Action space
-    Float32 vectors in [−1, 1]ⁿ. Action a plays start + radius·a, projected onto the domain, so the
-    zero action plays the start. With `discrete`, the number of a vertex of the seat's simplex.
+    An action is a float32 vector a in [−1, 1]ⁿ. It plays start + radius·a, projected onto the
+    domain, so the zero action plays the start.
 
     ## Observation space
-    The seat's gradient, as `feedback` shows it, in float32. It is zero at reset.
+    The agent sees its gradient, as `feedback` shows it, in float32. It is zero at reset.
 
     ## Rewards, info and episode end
-    Those of the seat in `SaddleEnv`. By default the info also has the agent's own improvement,
-    `primal_improvement` or `dual_improvement`: what it would gain by its best response.
+    These are the seat's in `SaddleEnv`.
 
     Args:
-        agent: The seat to play, `"primal_0"` or `"dual_0"`.
-        opponent: A point of the other seat's domain. Or a learner, of which the environment keeps
-            a copy in `opponent` and resets it with each episode. The default is the point that
-            the action (cos 1, cos 2, …)/2 plays in that seat. Its start will not do, because
-            against a zero model or equal weights, every action may earn the same.
-        radius: How far actions reach from the start in each coordinate. By default they reach
-            all of a bounded domain, and as far as the briefing's `distance` in an unbounded one.
+        game: Any `Game` that has rewards.
+        feedback, max_cycles, render_mode: As in `SaddleEnv`.
+        agent: The seat to play, which is `"primal_0"` or `"dual_0"`.
+        opponent: A point of the other seat's domain, or a learner. The environment keeps a copy of
+            a learner in its attribute `opponent`, and resets it with each episode. The default is
+            the point that the action (cos 1, cos 2, …)/2 plays in that seat, since against the
+            start every action may earn the same.
+        radius: How far actions reach from the start in each coordinate. By default they reach all
+            of a bounded domain, and as far as the briefing's `distance` in an unbounded one.
+        discrete: Whether an action is instead the number of a vertex of the seat's domain, which
+            must be a `Simplex`. It excludes `radius`.
+        metrics: As in `SaddleEnv`, but the default adds `primal_improvement` or `dual_improvement`,
+            which is what the agent would gain by its best response.
     """
 
     metadata = SaddleEnv.metadata
@@ -97,7 +102,14 @@ class SingleAgentEnv(View, gymnasium.Env):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, float]]:
-        """Start an episode. Without a seed, the noise carries on, unless `np_random` is new."""
+        """Start an episode, and return the observation and the info.
+
+        Args:
+            seed: It gives the noise of a `SaddleEnv` under the same seed. Without one, the first
+                reset uses `np_random_seed`. A later reset continues the noise, unless you have
+                assigned a new `np_random`.
+            options: It is ignored.
+        """
         if seed is not None:
             seed = count("seed", seed, least=0)
             super().reset(seed=seed)

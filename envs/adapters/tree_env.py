@@ -22,22 +22,28 @@ _BATCH_ENTRIES = 2**22
 
 
 class TreeEnv(AECEnv):
-    """One hand of a `TreeGame` in each episode. The environment makes chance's moves.
+    """A PettingZoo AEC environment that plays one hand of a game tree in each episode.
 
     ## Agents
     `primal_0` is the first player and `dual_0` the second. Their spaces are equal, so that one
-    network can play both seats.
+    network can play both seats. The environment makes chance's moves.
 
     ## Action space
-    Action k is the k-th action of the current information set, in the order of `game.actions`.
+    Action k is the k-th action of the current information set, in the order of `game.actions`. An
+    illegal action raises `ValueError` and changes nothing.
 
     ## Observation space
-    A dict. `observation` is a float32 one-hot vector over the first player's information sets and
-    then the second's, and `action_mask` has a 1 for each legal action. Both are zero for an agent
-    who is not to move.
+    An observation is a dict. Its `observation` is a float32 one-hot vector over the first player's
+    information sets and then the second's, and its `action_mask` has a 1 for each legal action.
+    Both are zero for an agent who is not to move.
 
     ## Rewards and episode end
     At a leaf, the first player gets its payoff, the second the opposite, and both terminate.
+
+    Args:
+        game: A `TreeGame`.
+        render_mode: With `"ansi"`, `render()` returns the mover's information set and actions, or
+            the payoff. With `"human"`, that is printed at every move.
 
     Attributes:
         information_sets: For each entry of an observation, its agent and the set's name.
@@ -142,8 +148,9 @@ class TreeEnv(AECEnv):
         """The points x and y that a policy plays, found by asking it at every information set.
 
         Args:
-            policy: A function of a batch of observations and one of their masks, both NumPy
-                arrays, that returns a row of probabilities for each. Or a dict of one by agent.
+            policy: A function that takes a batch of observations and a batch of their masks, both
+                NumPy arrays, and returns a row of probabilities for each. It may also be a dict
+                with such a function for each agent. Probability on an illegal action is an error.
         """
         if isinstance(policy, Mapping) and set(policy) != set(AGENTS):
             raise ValueError(f"policy must hold one for each of {AGENTS}, got {list(policy)}")
@@ -154,7 +161,7 @@ class TreeEnv(AECEnv):
         return x, y
 
     def exploitability(self, policy: PolicyFunction | Mapping[str, PolicyFunction]) -> float:
-        """Half the gap of the policy's `points`: what a best response gains, on average by seat."""
+        """The exact exploitability of a `policy`, which is half the gap of its `TreeEnv.points`."""
         return self.game.gap(*self.points(policy)) / 2
 
     def _go_to(self, node: int) -> None:

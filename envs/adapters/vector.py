@@ -16,10 +16,15 @@ Arrays = dict[str, np.ndarray]
 
 
 class SaddleVectorEnv(BaseEnv):
-    """`num_envs` copies of a `SaddleEnv`, with the same interface and a leading axis on each value.
+    """Many copies of a `SaddleEnv` that step together, with a leading axis on each value.
 
-    Actions and observations have a row for each copy. Rewards, flags and the info's metrics have
-    an entry for each. The copies end together, and are never reset unasked.
+    Actions and observations have a row for each copy. Rewards, flags and the info's metrics have an
+    entry for each. The copies end together, and are never reset unasked. It has the methods of
+    `SaddleEnv`, apart from `render` and `close`.
+
+    Args:
+        game, feedback, max_cycles, metrics: As in `SaddleEnv`.
+        num_envs: The number of copies.
     """
 
     def __init__(
@@ -37,7 +42,13 @@ class SaddleVectorEnv(BaseEnv):
     def reset(
         self, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, Array], dict[str, Arrays]]:
-        """Start an episode. Copy i plays as a `SaddleEnv` does under `seed + i`, or `seed[i]`."""
+        """Start an episode in every copy.
+
+        Args:
+            seed: A number, or a list with one for each copy. Copy i plays as a `SaddleEnv` does
+                under `seed + i`, or under `seed[i]`.
+            options: It is ignored.
+        """
         observations = self._begin(None if seed is None else self._seeds(seed))
         return observations, {agent: self._measured.arrays() for agent in AGENTS}
 

@@ -29,7 +29,12 @@ class NormBall(Domain):
 
 
 class Ball(NormBall):
-    """Vectors of length `n` with Euclidean norm at most `radius`."""
+    """A Euclidean ball around the origin.
+
+    Args:
+        n: The number of coordinates.
+        radius: The largest Euclidean norm, which is positive and finite.
+    """
 
     ball_norm = 2
 

@@ -12,9 +12,12 @@ from .domain import Domain, Face, Minimizer, Projection
 
 
 class Bounds(Domain):
-    """Vectors with `low` ≤ v ≤ `high` in each coordinate. Either bound may be infinite.
+    """A box: the vectors that lie between two bounds in each coordinate.
 
-    Two plain numbers fit any length: `Bounds(0, np.inf)` is the orthant of whichever game uses it.
+    Args:
+        low, high: Numbers or vectors, which may be infinite. Two plain numbers take their length
+            from the game's matrix, so `Bounds(0, np.inf)` is any orthant. In a `CustomGame`, which
+            has no matrix, they stand for one coordinate.
     """
 
     is_box = True
@@ -76,7 +79,11 @@ class Bounds(Domain):
 
 
 class Reals(Bounds):
-    """All vectors of length `n`."""
+    """The whole space, with no constraint.
+
+    Args:
+        n: The number of coordinates.
+    """
 
     def __init__(self, n: int) -> None:
         Domain.__init__(self, n)

@@ -12,7 +12,12 @@ from .simplex import FixedSum
 
 
 class CappedSimplex(FixedSum):
-    """Vectors of length `n` with entries in [0, `cap`] that sum to `total`."""
+    """A simplex in which no coordinate may exceed a cap.
+
+    Args:
+        n, total: As in `Simplex`.
+        cap: The largest value of a coordinate, which is at least `total / n`.
+    """
 
     def __init__(self, n: int, cap: float, total: float = 1) -> None:
         super().__init__(n, total)

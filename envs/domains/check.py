@@ -11,10 +11,16 @@ _TOLERANCE = 1e-5  # CVXPY's projections are right to about 1e-6.
 
 
 def check_domain(domain: Domain, trials: int = 10, seed: int = 0) -> None:
-    """Raise `ValueError`, naming the method, if a domain disagrees with its `constraints`.
+    """Compare a domain's methods with its `constraints`, and raise `ValueError` if one is wrong.
 
     It tries `project`, `best_response`, `linear_gain`, `box`, `diameter`, `tangent` and
-    `entropic_step` at random points, both near and far. Passing proves nothing about other points.
+    `entropic_step` at random points, both near and far, and allows an error of 1e-5 of the domain's
+    size. Passing proves nothing about other points.
+
+    Args:
+        domain: An instance of a subclass of `Domain`.
+        trials: The number of random points.
+        seed: The seed from which they are drawn.
     """
     if not isinstance(domain, Domain):
         raise TypeError(f"domain must be a domain such as Simplex(3), got {domain!r}")

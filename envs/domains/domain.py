@@ -30,7 +30,12 @@ Gain = Callable[[Vector, Vector], float]
 
 
 class Region(NamedTuple):
-    """The ball to which the restricted gap confines a player's deviations."""
+    """The ball to which the restricted gap confines a player's deviations.
+
+    Attributes:
+        center: The player's part of the saddle point nearest the start.
+        radius: The Euclidean radius.
+    """
 
     center: Array
     radius: float
@@ -48,11 +53,21 @@ class Face(NamedTuple):
 
 
 class Domain(Frozen):
-    """A closed convex set of vectors with `n` coordinates.
+    """The base class of all domains, each of which is a closed convex set of vectors.
 
     A subclass must write `constraints`, from which CVXPY finds all the rest, slowly. For speed and
-    accuracy it adds `project` and `best_response`, in NumPy for one vector, or their kernels. One
-    that redefines `constraints` is another set, and inherits no mathematics from its parent.
+    accuracy it adds `project` and `best_response`, in NumPy for one vector, or else their kernels.
+    One that redefines `constraints` is another set, and inherits no mathematics from its parent.
+
+    Args:
+        n: The number of coordinates.
+
+    Attributes:
+        n: The number of coordinates.
+        bounded: Whether the diameter is finite.
+        center: The projection of the origin. A bounded box has its midpoint instead, and a
+            `Treeplex` the uniform policy.
+        entropic: Whether it has `logits` and `softmax`, and so an `entropic_step`.
     """
 
     entropic = False  # Whether it has `logits` and an `entropic_step`.
@@ -98,11 +113,14 @@ class Domain(Frozen):
 
     @abstractmethod
     def constraints(self, variable: Any) -> list[Any]:
-        """The CVXPY constraints that keep a vector expression in the domain."""
+        """The CVXPY constraints, in a list, that keep the vector `variable` in the domain."""
 
     @property
     def box(self) -> tuple[Array, Array]:
-        """A lower and an upper bound on each coordinate, both finite if the domain is bounded."""
+        """A pair of arrays that bound each coordinate from below and from above.
+
+        Both are finite if the domain is bounded.
+        """
         low, high = self._extremes
         return low.copy(), high.copy()
 
@@ -130,11 +148,11 @@ class Domain(Frozen):
         return self.project(np.zeros(self.n))
 
     def project(self, v: ArrayLike) -> Array:
-        """The nearest point of the domain to a vector, or to each row of a matrix."""
+        """The nearest point of the domain to a vector v, or to each row of a matrix."""
         return self.apply("projection", v=v)[0]
 
     def projection(self) -> Projection:
-        """The kernel of `project`."""
+        """The kernel of `project`, which projects each row of a matrix in place."""
         from scipy import sparse
 
         program = Program(repr(self), self.n, self.constraints, sparse.eye_array(self.n))
@@ -147,11 +165,14 @@ class Domain(Frozen):
         return self.apply("minimizer", gradient=gradient)[0]
 
     def minimizer(self) -> Minimizer:
-        """The kernel of `best_response`."""
+        """The kernel of `best_response`, which replaces each row of a matrix by its answer."""
         return Program(repr(self), self.n, self.constraints).minimize
 
     def linear_gain(self) -> Gain:
-        """The kernel of max ⟨g, u − v⟩ over v in the domain, which must be bounded."""
+        """A kernel that takes a point u and a gradient g, and returns max ⟨g, u − v⟩ over v.
+
+        The domain must be bounded. By default it is built from `minimizer`.
+        """
         return bind(_gain, minimize=self.minimizer(), best=np.empty((1, self.n)))
 
     def entropic_step(self, logits: Array, move: Array) -> tuple[Array, Array]:
@@ -167,24 +188,32 @@ class Domain(Frozen):
         raise NotImplementedError(f"a {type(self).__name__} has no entropic step")
 
     def softmax(self) -> Softmax:
-        """The kernel of `entropic_step`."""
+        """The kernel of `entropic_step`, which takes a matrix of logits and one for the points.
+
+        It shifts each row of logits in place, and writes their point to the second matrix.
+        """
         raise NotImplementedError(f"a {type(self).__name__} has no entropic step")
 
     def policy(self, point: ArrayLike) -> Array:
-        """Each action's probability in its information set; uniform in a set with no mass."""
+        """The probability that a `point` gives to each action within its information set.
+
+        It is uniform in a set with no mass. Only a `Simplex` and a `Treeplex` have this method,
+        `regrets` and `matched`.
+        """
         raise NotImplementedError(f"a {type(self).__name__} has no policies")
 
     def regrets(self, policy: Array, gradient: Array) -> Array:
-        """How much less each action loses than the policy does in its information set.
+        """How much less each action loses than the `policy` does, against this `gradient`.
 
-        Later sets are played by the policy, so in a tree these are the counterfactual regrets.
+        Later information sets are played by the policy, so in a tree these are the counterfactual
+        regrets.
         """
         return self.apply("regrets_kernel", policy=policy, gradient=gradient)[1]
 
     def matched(self, weights: ArrayLike, policy: Array) -> tuple[Array, Array]:
-        """The policy in proportion to the positive weights, and its point.
+        """The policy that is proportional to the positive `weights`, and its point.
 
-        An information set with no positive weight keeps the given policy.
+        An information set with no positive weight keeps the given `policy`.
         """
         new_policy, point = self.apply("matched_kernel", policy=policy, weights=weights)
         return new_policy, point
@@ -205,7 +234,10 @@ class Domain(Frozen):
         return arrays
 
     def tangent(self, v: Array) -> Array:
-        """The part of `v`, along its last axis, that lies in directions the domain extends in."""
+        """The orthogonal projection of v, along its last axis, onto the domain's directions.
+
+        The default returns v unchanged, which can make a game's L larger than it need be.
+        """
         return v
 
     def fitted(self, name: str, n: int) -> "Domain":

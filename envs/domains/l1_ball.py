@@ -13,7 +13,12 @@ from .simplex import project_onto_simplex
 
 
 class L1Ball(NormBall):
-    """Vectors of length `n` whose absolute values sum to at most `radius`."""
+    """A ball of the 1-norm around the origin.
+
+    Args:
+        n: The number of coordinates.
+        radius: The largest sum of absolute values, which is positive and finite.
+    """
 
     ball_norm = 1
 

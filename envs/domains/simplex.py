@@ -57,7 +57,12 @@ class FixedSum(Domain):
 
 
 class Simplex(FixedSum):
-    """Non-negative vectors of length `n` that sum to `total`."""
+    """Non-negative vectors with a given sum, such as mixed strategies.
+
+    Args:
+        n: The number of coordinates.
+        total: Their sum, which is positive.
+    """
 
     entropic = is_simplex = True
 

@@ -32,16 +32,19 @@ class Sets(NamedTuple):
 
 
 class Treeplex(Domain):
-    """Vectors x ≥ 0 with x[0] = 1, in which each information set's entries sum to its parent's.
+    """A player's strategies in a game tree, in sequence form.
 
     The coordinates are sequences: the empty one, then the actions of each information set in turn.
+    A point is non-negative, has 1 for the empty sequence, and shares each sequence's mass among the
+    actions of every set that follows it.
 
     Args:
         parents: For each information set, the sequence that leads to it, which must come earlier.
         sizes: For each information set, how many actions it has.
 
     Attributes:
-        starts: The first sequence of each information set, and then `n`.
+        starts: The first sequence of each information set, and then `n`. So set j has the
+            coordinates `starts[j]:starts[j + 1]`.
 
     Example:
         >>> Treeplex(parents=[0, 1], sizes=[2, 2]).center

@@ -19,10 +19,13 @@ from .sampled_plans import level
 class Bandit(Feedback):
     """Each player sees only the action drawn from its own strategy, and the payoff of that round.
 
-    Its observation is a one-hot vector for that action. Its reward is the payoff of the two actions
-    drawn, plus normal noise of its own with deviation `std`. No gradient is shown, so only a
-    learner with `needs_gradients = False` can play. In a game tree, one whole hand is dealt and
-    played, and the one-hot vector marks the player's last sequence.
+    The observation is a one-hot vector for that action. No gradient is shown, so only a learner
+    with `needs_gradients = False` can play. The game must be a `MatrixGame` or a `TreeGame`. In a
+    tree, one whole hand is played, and the vector marks the player's last sequence.
+
+    Args:
+        std: The standard deviation of normal noise that is added to the rewards, separately for
+            each player.
     """
 
     needs_oracle, bandit = False, True

@@ -19,8 +19,12 @@ _LARGEST = 1_000_000  # Ctrl-C cannot interrupt a step, so one must not take lon
 class Minibatch(Feedback):
     """Gradients and rewards from `size` rows, drawn uniformly with replacement at each step.
 
-    Both players see the same rows. It is for regressions, where the dual player's penalty involves
-    no data and is exact, and for games with `rows`, which sample themselves.
+    Both players see the same rows. The game must be a regression, `neyman-pearson`, or a
+    `CustomGame` with `rows`. In a regression, the dual player's penalty involves no data and is
+    exact.
+
+    Args:
+        size: The number of rows in a batch, which is at most 1,000,000.
     """
 
     needs_oracle = False

@@ -12,7 +12,11 @@ from .feedback import Feedback, Moments
 
 
 class GaussianNoise(Feedback):
-    """g + std·ξ, with ξ standard normal."""
+    """The gradient plus normal noise, which is independent in each coordinate.
+
+    Args:
+        std: The standard deviation of the noise in each coordinate.
+    """
 
     def __init__(self, std: float) -> None:
         self.std = non_negative("the noise level std", std)
@@ -25,7 +29,14 @@ class GaussianNoise(Feedback):
 
 
 class MultiplicativeNoise(GaussianNoise):
-    """g·(1 + scale·ξ) + std·ξ′, with ξ and ξ′ standard normal: a variance with no bound."""
+    """Noise that grows with the gradient, so that its variance has no bound.
+
+    Each coordinate g is shown as g·(1 + scale·ξ) + std·ξ′, with ξ and ξ′ standard normal.
+
+    Args:
+        scale: The standard deviation of the factor that multiplies each coordinate.
+        std: The standard deviation of the noise that is added afterwards.
+    """
 
     def __init__(self, scale: float, std: float = 0) -> None:
         super().__init__(std)
@@ -41,7 +52,12 @@ class MultiplicativeNoise(GaussianNoise):
 
 
 class StudentTNoise(GaussianNoise):
-    """Heavy-tailed noise: Student's t with `df` degrees of freedom, scaled to deviation `std`."""
+    """The gradient plus heavy-tailed noise, from Student's t distribution.
+
+    Args:
+        std: The standard deviation of the noise in each coordinate.
+        df: The degrees of freedom, which must be above 2. Fewer give heavier tails.
+    """
 
     def __init__(self, std: float, df: float) -> None:
         super().__init__(std)

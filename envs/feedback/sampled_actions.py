@@ -20,8 +20,9 @@ Losses = Callable[[int, Vector], None]
 class SampledActions(Feedback):
     """Each player sees its loss vector against one action drawn from the opponent's strategy.
 
-    Its reward is its own mixed strategy's payoff against that same action. In a game tree the
-    draw is one pure plan of the opponent's, together with one outcome at each of chance's nodes.
+    Its reward is its own mixed strategy's payoff against that same action. The game must be a
+    `MatrixGame` or a `TreeGame`. In a tree the draw is one pure plan of the opponent's, together
+    with one outcome at each of chance's nodes.
     """
 
     needs_oracle = False

@@ -25,7 +25,16 @@ _TRUTH = {"false": 0.0, "true": 1.0}
 
 
 class DataTable(NamedTuple):
-    """Features, target and groups. A text target is 0 for `classes[0]` and 1 for `classes[1]`."""
+    """The data that `read_table` read, ready for `HuberRegression` or `DRORegression`.
+
+    Attributes:
+        X: The features, as a DataFrame. Numbers are floats, true and false are 1 and 0, and a
+            column of words stays text.
+        y: The target, as a Series of floats.
+        groups: Each sample's group as a Series of strings, or `None`.
+        classes: For a target of two words, the word coded 0 and the word coded 1, in alphabetical
+            order. Otherwise it is `None`.
+    """
 
     X: "pd.DataFrame"
     y: "pd.Series"
@@ -40,18 +49,19 @@ def read_table(
     groups: str | None = None,
     exclude: str | Iterable[str] = (),
 ) -> DataTable:
-    """Read delimited text with a row of column names and then one row per sample.
+    """Read a `DataTable` from delimited text, with a row of column names and a row per sample.
 
     Names are matched without regard to letter case, spaces, hyphens and underscores.
 
     Args:
         path: The file.
-        target: The column to predict: numbers, or two different words.
-        groups: The column that names each sample's group.
-        exclude: Columns to leave out. All remaining columns are features, of numbers or of text.
+        target: The name of the column to predict, which holds numbers or two different words.
+        groups: The name of the column that holds each sample's group.
+        exclude: The name of a column to leave out, or a list of them. Every remaining column is a
+            feature.
 
     Raises:
-        ValueError: A column is unknown, or a value is missing, not a number or ambiguous. The
+        ValueError: If a column is unknown, or a value is missing, not a number or ambiguous. The
             message names the column and the file's row.
     """
     import pandas as pd

@@ -25,20 +25,23 @@ from .source import check_size, quoted, read_lines, reading
 def load_game(
     path: str | os.PathLike[str], labels: str | None = None, *, standardize: bool | None = None
 ) -> MatrixGame | TreeGame | Lagrangian:
-    """Read a matrix from a `.csv`, `.tsv`, `.txt`, `.npy` or `.nfg` file, or a tree from `.efg`.
+    """Read a `MatrixGame`, a `TreeGame` or a `Lagrangian` from a file.
 
-    A table or an array holds what the row player receives. A Gambit game must have two players
-    and a constant sum. The game keeps the file's labels, and is named by the Gambit title or
-    else after the file. An `.mps`, `.qps` or `.lp` file, gzipped or not, gives a `Lagrangian`.
+    The game keeps the file's labels. It is named by a Gambit file's title, or else after the file.
 
     Args:
-        path: The file.
-        labels: Which sides of a table have labels: "none", "rows" (in the first column),
-            "columns" (in the first row) or "both". Needed only where numbers may be labels.
+        path: The file, whose suffix says what it holds. A `.csv`, `.tsv`, `.txt` or `.npy` file
+            holds what the row player receives. Gambit's `.nfg` and `.efg` hold a two-player
+            constant-sum matrix game and tree. An `.mps`, `.qps` or `.lp` file holds a program, and
+            may be gzipped.
+        labels: Which sides of a text table are labelled. `"rows"` means that the first column names
+            the rows, and `"columns"` that the first row names the columns. The other values are
+            `"both"` and `"none"`. It is needed only where numbers could be labels.
         standardize: Whether a program plays in balanced units, as it does by default.
 
     Raises:
-        ValueError: The file is malformed, ambiguous or over a size limit. The message says where.
+        ValueError: If the file is malformed, ambiguous or over a size limit. The message says
+            where.
     """
     if labels is not None:
         labels = choice("labels", labels.lower() if isinstance(labels, str) else labels, SIDES)
@@ -68,7 +71,11 @@ def load_game(
 
 
 def from_nashpy(game: Any) -> MatrixGame:
-    """The matrix game of a constant-sum `nashpy.Game`."""
+    """Convert a game of Nashpy's to a `MatrixGame`.
+
+    Args:
+        game: A `nashpy.Game` whose two payoffs have the same sum in every cell.
+    """
     if not hasattr(game, "payoff_matrices"):
         raise TypeError(f"game must be a nashpy.Game, got {type(game).__name__}")
     first, second = map(np.asarray, game.payoff_matrices)
@@ -83,10 +90,13 @@ def from_nashpy(game: Any) -> MatrixGame:
 
 
 def from_openspiel(game: Any) -> MatrixGame | TreeGame:
-    """A two-player constant-sum game of OpenSpiel's, or the name that `pyspiel.load_game` takes.
+    """Convert a two-player constant-sum game of OpenSpiel's, keeping its names.
 
-    A `pyspiel.MatrixGame` gives a `MatrixGame`, and any other game a `TreeGame`. Both keep
-    OpenSpiel's names. A tree needs perfect recall, and may have up to ten million nodes.
+    A `pyspiel.MatrixGame` gives a `MatrixGame`. Any other game gives a `TreeGame`, which needs
+    perfect recall and may have up to ten million nodes.
+
+    Args:
+        game: A `pyspiel.Game`, or a string that `pyspiel.load_game` takes.
     """
     import pyspiel
 

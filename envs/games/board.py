@@ -9,10 +9,16 @@ from ..kernels import Routine, all_finite, bind, callback, copy_into, kernel
 
 
 class Board(NamedTuple):
-    """One round of several copies of a game, with a row or an entry for each copy.
+    """The arrays that hold one round of several copies of a game, which kernels read and write.
 
-    The gradients are those of each player's own loss: ∇ₓF and −∇ᵧF. Regret also needs the terms
-    of F = f(x) + B(x, y) − h(y) that involve one player alone. Their linear parts may be left out.
+    Each array has a row or an entry for each copy.
+
+    Attributes:
+        x, y: The points played.
+        x_gradient, y_gradient: The gradient of each player's own loss, ∇ₓF and −∇ᵧF.
+        x_reward, y_reward: The rewards, −F and +F.
+        f, h: The terms of F = f(x) + B(x, y) − h(y) that involve one player alone, which regret
+            needs. Their linear parts may be left out.
     """
 
     x: Matrix

@@ -33,7 +33,12 @@ def biased_rps() -> MatrixGame:
 
 
 def blotto(soldiers: int = 5, fields: int = 3) -> MatrixGame:
-    """Colonel Blotto: whoever has more soldiers on more of the fields wins 1."""
+    """Colonel Blotto: whoever has more soldiers on more of the fields wins 1.
+
+    Args:
+        soldiers: How many soldiers each player has, which is at least 2.
+        fields: How many fields there are, which is at least 3.
+    """
     soldiers, fields = count("soldiers", soldiers, 2), count("fields", fields, 3)
     # Counting the plans in full could take hours, and 100 factors are already far too many.
     plans = math.comb(soldiers + fields - 1, min(soldiers, fields - 1, 100))
@@ -50,7 +55,13 @@ def blotto(soldiers: int = 5, fields: int = 3) -> MatrixGame:
 
 
 def random_matrix(rows: int = 10, columns: int | None = None, seed: int = 0) -> MatrixGame:
-    """Random payoffs, uniform in [−1, 1]."""
+    """Random payoffs, uniform in [−1, 1].
+
+    Args:
+        rows: The number of rows.
+        columns: The number of columns. By default the matrix is square.
+        seed: The seed from which the payoffs are drawn.
+    """
     rows = count("rows", rows)
     columns = rows if columns is None else count("columns", columns)
     fits_in_memory(f"a {rows:,} × {columns:,} game", 4 * rows * columns)

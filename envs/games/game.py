@@ -27,7 +27,13 @@ Labels = tuple[Sequence[str] | None, Sequence[str] | None]
 
 
 class Equilibrium(NamedTuple):
-    """A saddle point, and the two players' rewards there: −F and +F."""
+    """A saddle point, as `Game.solve` returns it.
+
+    Attributes:
+        x: The primal player's point.
+        y: The dual player's point.
+        payoffs: The two players' rewards there, which are −F and +F.
+    """
 
     x: Array
     y: Array
@@ -42,16 +48,33 @@ class RandomStart(tuple[Array, Array]):
 
 
 class Game(Frozen):
-    """min over x in `x_domain`, max over y in `y_domain`, of a convex-concave F(x, y).
+    """The base class of all games: x minimises and y maximises a convex-concave F(x, y).
 
-    A family supplies two kernels, `oracle` and `gains`, with `smoothness` and `saddle_point`.
-    A game does not change once it is built.
+    A game cannot be changed once it is built. A new family of games subclasses this one, and writes
+    `oracle`, `gains`, `smoothness` and `saddle_point`.
 
     Args:
-        start: Where the players begin. The default is the projection of the origin. With
-            `"random"`, each episode draws its start from its seed.
-        gap_radius: On an unbounded domain, the radius of the `gap_region`.
-        name: What plots and tables call the game.
+        x_domain: The `Domain` of the primal player's point x.
+        y_domain: The `Domain` of the dual player's point y.
+        start: The pair (x, y) at which the players begin. It is projected onto the domains, and the
+            default is the projection of the origin. With `"random"`, each episode draws its own
+            start from its seed, as `Game.draw_start` describes.
+        gap_radius: The radius of the `Game.gap_region`, in a game with an unbounded domain. The
+            default is twice the distance from the start to the nearest saddle point, and at least
+            1. A bounded game refuses this argument.
+        name: What plots and tables call the game. The default is the name of its class.
+
+    Attributes:
+        domains: The pair of `x_domain` and `y_domain`, which are attributes too.
+        start: The projected start. With a random start, it is still the usual one.
+        labels: For each player, the names of its coordinates, or `None`.
+        metrics: The names of the metrics that an environment measures by default.
+        bounded: Whether both domains are bounded.
+        restricted: Whether the gap confines a player's deviations to the `Game.gap_region`.
+        reward_range: The primal player's lowest and highest reward, or `None` if they are not
+            known.
+        curvature, convexity: What the `Briefing` passes on under these names. They are zero unless
+            the family sets them.
     """
 
     labels: Labels = (None, None)
@@ -83,24 +106,24 @@ class Game(Frozen):
 
     @abstractmethod
     def oracle(self, board: Board) -> Routine:
-        """A kernel that fills the board, exactly, for the points on it."""
+        """A kernel that writes the exact gradients and rewards of the points on the `board`."""
 
     @abstractmethod
     def gains(self, board: Board, out: Matrix) -> Routine:
         """A kernel that writes how much each player gains by its best deviation.
 
-        It reads a board that the oracle has filled, and writes the primal player's gains to
+        It reads a `board` that the oracle has filled, and writes the primal player's gains to
         `out[0]` and the dual's to `out[1]`. The gap is their sum. The dual's gain must follow from
-        its point and gradient alone: regret evaluates it at the average gradient.
+        its point and gradient alone, because regret evaluates it at the average gradient.
         """
 
     @abstractmethod
     def smoothness(self) -> float:
-        """A Lipschitz constant of V along the domains."""
+        """A Lipschitz constant of the gradients along the domains, for `Game.lipschitz`."""
 
     @abstractmethod
     def saddle_point(self) -> tuple[Array, Array]:
-        """A saddle point, the nearest to the start if the game is unbounded."""
+        """The pair (x, y) for `Game.solve`. In an unbounded game it is the nearest to the start."""
 
     @property
     def bounded(self) -> bool:
@@ -118,7 +141,10 @@ class Game(Frozen):
 
     @property
     def columns(self) -> dict[str, PointMetric]:
-        """Metrics of the family's own, by name, which `run` measures and prints beside the gap."""
+        """The family's own metrics, as a dict from a name to a function of x and y.
+
+        `run` adds them to its table whenever it measures the gap.
+        """
         return {}
 
     @property
@@ -135,10 +161,10 @@ class Game(Frozen):
 
     @cached_property
     def lipschitz(self) -> float:
-        """L: a Lipschitz constant of V = (∇ₓF, −∇ᵧF) along the domains.
+        """L, a Lipschitz constant of the joint gradient V = (∇ₓF, −∇ᵧF) along the domains.
 
-        The least such constant can vanish in a game that is not solved, so L is at least the slope
-        at the domains' centre over their diameter. It is 1 if both are zero.
+        A game can have constant gradients and still be unsolved, so L is at least the slope at the
+        domains' centre over their diameter. It is 1 if that is zero too.
         """
         diameter = math.hypot(self.x_domain.diameter, self.y_domain.diameter)
         slope = 0.0
@@ -165,9 +191,10 @@ class Game(Frozen):
 
     @cached_property
     def gap_region(self) -> tuple[Region | None, Region | None]:
-        """For each player, the ball that restricts its deviations, or `None` if it is bounded.
+        """For each player, the `Region` that confines its deviations in the restricted gap.
 
-        The ball is centred on the saddle point nearest the start, which is solved for here.
+        It is `None` for a player whose domain is bounded. The ball is centred on the saddle point
+        nearest the start, so an unbounded game is solved when this is first read.
         """
         if not self.restricted:
             return None, None
@@ -184,7 +211,7 @@ class Game(Frozen):
         return describe(self) | ({"start": "random"} if isinstance(self.start, RandomStart) else {})
 
     def starting_at(self, start: Point) -> Self:
-        """The same game with another start: a pair (x, y), or `"random"`."""
+        """A copy of the game with another `start`, which is a pair (x, y) or `"random"`."""
         game = copy.copy(self)
         for name in ("distance", "_reach", "gap_region", "settings", "_solution"):
             vars(game).pop(name, None)
@@ -194,11 +221,12 @@ class Game(Frozen):
         return game
 
     def draw_start(self, random: np.random.Generator) -> tuple[Array, Array]:
-        """A random pair of points, drawn with no knowledge of the solution.
+        """A pair of points, drawn by the generator `random` with no knowledge of the solution.
 
         A mixed strategy is uniform on its simplex, and so is a policy in each information set. On
         any other bounded domain the draw is uniform in the `box`, and then projected. On an
-        unbounded one it is uniform in a cube around `start`, whose corners are a few steps away.
+        unbounded one it is uniform in a cube around `start`, whose corners are a few gradient steps
+        away, and then projected.
         """
         points = []
         for domain, usual in zip(self.domains, self.start, strict=True):
@@ -215,27 +243,41 @@ class Game(Frozen):
         return points[0], points[1]
 
     def solve(self) -> Equilibrium:
-        """A saddle point from a reference solver. It is computed once."""
+        """A saddle point from a reference solver, as an `Equilibrium`. It is computed once.
+
+        Raises:
+            ValueError: If the game has no saddle point.
+            RuntimeError: If the solver finds none that passes its check.
+        """
         x, y = self._solution
         value = self.objective(x, y)
         return Equilibrium(x.copy(), y.copy(), (0.0 - value, 0.0 + value))
 
     def objective(self, x: ArrayLike, y: ArrayLike) -> float:
-        """F(x, y)."""
+        """F(x, y), at the points as they are given."""
         return self._evaluate(x, y, (), lambda board, _: board.y_reward.item())
 
     def gradients(self, x: ArrayLike, y: ArrayLike) -> tuple[Array, Array]:
-        """The gradient of each player's own loss, ∇ₓF and −∇ᵧF: what exact feedback shows."""
+        """The gradient of each player's own loss at (x, y), as the pair ∇ₓF and −∇ᵧF.
+
+        This is what exact feedback shows.
+        """
         return self._evaluate(
             x, y, (), lambda board, _: (board.x_gradient.flatten(), board.y_gradient.flatten())
         )
 
     def gap(self, x: ArrayLike, y: ArrayLike) -> float:
-        """max F(x, ·) − min F(·, y) within the `gap_region`, once the points are projected."""
+        """The duality gap max F(x, ·) − min F(·, y), after x and y are projected.
+
+        On an unbounded domain, the deviations are confined to the `Game.gap_region`.
+        """
         return self._evaluate(x, y, ("gap",), lambda _, measured: measured.floats()["gap"])
 
     def residual(self, x: ArrayLike, y: ArrayLike) -> float:
-        """L·‖u − Π(u − V(u)/L)‖ at u = (x, y), once the points are projected."""
+        """L·‖u − Π(u − V(u)/L)‖ at u = (x, y), after x and y are projected.
+
+        Π is the projection and V the joint gradient. Without constraints, this is ‖V(u)‖.
+        """
         return self._evaluate(
             x, y, ("residual",), lambda _, measured: measured.floats()["residual"]
         )

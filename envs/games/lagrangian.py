@@ -23,24 +23,27 @@ from .quadratic import QuadraticGame
 
 
 class Lagrangian(Game):
-    """The program min ½xᵀPx + cᵀx with A_ub·x ≤ b_ub and A_eq·x = b_eq, as its Lagrangian.
+    """A linear or convex quadratic program, played as its Lagrangian.
 
-    F = ½xᵀPx + cᵀx + yᵀ(Ax − b). x stays within `bounds`. y holds the multipliers: first those of
-    the inequalities, which are non-negative, then those of the equalities. A program with neither
-    has one multiplier, fixed at 0.
-
-    The arguments are those of `scipy.optimize.linprog`, and matrices may be sparse.
+    The program minimises ½xᵀPx + cᵀx, and F = ½xᵀPx + cᵀx + yᵀ(Ax − b). y holds the multipliers:
+    first those of the inequalities, which are non-negative, then those of the equalities. A program
+    with neither has one multiplier, fixed at 0. The arguments from `c` to `bounds` are those of
+    `scipy.optimize.linprog`, apart from `P`, and matrices may be sparse.
 
     Args:
-        P: Symmetric and positive semidefinite, or its diagonal.
-        bounds: One (low, high) for all of x, or one for each coordinate. `None` or NaN in a pair
-            is no bound. The default is x ≥ 0.
-        constant: Added to `cost`, and not to F.
-        maximize: Whether the cost is to be maximised. It must then be concave, and F negates it.
+        c: The linear cost of each variable.
+        P: The quadratic cost, in any form that `QuadraticGame` takes.
+        A_ub, b_ub: The inequalities A_ub·x ≤ b_ub. Give both or neither.
+        A_eq, b_eq: The equalities A_eq·x = b_eq. Give both or neither.
+        bounds: One pair (low, high) for all the variables, or a pair for each. `None` or NaN in a
+            pair means no bound. The default is x ≥ 0.
+        constant: A number that is added to the cost, but not to F.
+        maximize: Whether to maximise the cost. It must then be concave, and F holds its negative.
         standardize: Whether to play in balanced units, which learners need on most real programs.
-            Strategies, `start`, F and the gap are then in those units. `variables`, `multipliers`,
-            `cost` and `violation` take a strategy, and answer in the program's own units.
-        labels: The names of the variables and those of the constraints, in the order of y.
+            Strategies, `start`, F, the gap and the noise are then in those units. The methods below
+            take a strategy, and answer in the program's own units.
+        labels: A pair of the variables' names and the constraints' names, in the order of y.
+        start, gap_radius, name: As in `Game`.
 
     Attributes:
         quadratic: The same game as a `QuadraticGame`.
@@ -129,16 +132,19 @@ class Lagrangian(Game):
         return _strategies("x", x, self.x_domain.n) * self._units.variables
 
     def multipliers(self, y: ArrayLike) -> Array:
-        """For a strategy y, how much the cost improves for each unit added to a constraint's b."""
+        """How much the cost improves for each unit added to each constraint's right-hand side.
+
+        It takes a strategy y, or a matrix with one in each row.
+        """
         return _strategies("y", y, self.y_domain.n) * (self._units.cost / self._units.constraints)
 
     def cost(self, x: ArrayLike) -> float:
-        """The program's objective, ½xᵀPx + cᵀx + constant, whether or not x is feasible."""
+        """The program's objective with its `constant`, whether or not x is feasible."""
         value = self.objective(x, np.zeros(self.y_domain.n))
         return self._sign * self._units.cost * value + self.constant
 
     def cost_error(self, x: ArrayLike) -> float:
-        """|cost − optimum| / (1 + |optimum|)."""
+        """|cost − optimum| / (1 + |optimum|), for the cost of x."""
         return abs(self.cost(x) - self._optimum) / (1 + abs(self._optimum))
 
     def violation(self, x: ArrayLike) -> float:

@@ -14,14 +14,19 @@ _LARGEST_PAYOFF = 1e100
 
 
 class MatrixGame(QuadraticGame):
-    """The zero-sum game in which the row player receives `payoff`: F = −xᵀ·payoff·y.
+    """A zero-sum game in mixed strategies, with F = −xᵀ·payoff·y. The row player is the primal.
 
     Args:
-        payoff: An array, nested lists, a DataFrame or a SciPy sparse matrix.
-        start: A pair of mixed strategies. The default is uniform play.
-        labels: The names of the rows and of the columns; either may be `None`. A DataFrame
-            brings its own.
-        name: What plots and tables call the game.
+        payoff: What the row player receives, as an array, nested lists, a DataFrame or a SciPy
+            sparse matrix. Unless all entries are zero, the largest in size must lie between 1e-100
+            and 1e100.
+        start: A pair of mixed strategies, or `"random"`. The default is uniform play.
+        labels: A pair of the rows' names and the columns' names, either of which may be `None`. By
+            default a DataFrame's own are used.
+        name: As in `Game`.
+
+    Attributes:
+        payoff: The matrix, as an array or a sparse matrix.
 
     Example:
         >>> MatrixGame([[2, -1], [-1, 1]]).solve().x.round(6)

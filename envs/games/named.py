@@ -57,7 +57,12 @@ NAMED_GAMES: dict[str, Callable[..., Game]] = {
 
 
 def make_game(name: str, /, **options: Any) -> Game:
-    """Build a named game, such as `make_game("blotto", soldiers=6)`. Each takes `start`."""
+    """Build a named game, as in `make_game("blotto", soldiers=6)`.
+
+    Args:
+        name: One of the keys of `NAMED_GAMES`.
+        options: That game's own options. Every named game also takes `start`, as in `Game`.
+    """
     builder = NAMED_GAMES[choice("game", name, NAMED_GAMES)]
     for option in options:
         choice(f"{name} option", option, inspect.signature(builder).parameters)

@@ -106,7 +106,15 @@ class NeymanPearson(Game):
 def neyman_pearson(
     rows: int = 200, features: int = 4, level: float = 0.2, seed: int = 0
 ) -> NeymanPearson:
-    """A classifier on synthetic data that misses least, under a limit on its false alarms."""
+    """A classifier on synthetic data that misses least, under a limit on its false alarms.
+
+    Like a `Lagrangian`, it has the methods `cost` and `violation`, and `run` reports its
+    `cost_error` and `violation`. It can be played under `Minibatch`.
+
+    Args:
+        rows, features, seed: As in `huber`. Three rows in ten are positive.
+        level: The limit on the mean logistic loss of the negative rows, from 0.001 to ln 2.
+    """
     rows, features = count("rows", rows, 10), count("features", features)
     fits_in_memory(f"a table of {rows:,} × {features:,}", 6 * rows * features)
     random = np.random.default_rng(count("seed", seed, 0))

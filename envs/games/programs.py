@@ -33,12 +33,19 @@ def planted_program(
     """A random program over x ≥ 0 that has a solution, as few random programs do.
 
     The solution and its multipliers are drawn first, and b and c are set to make them a KKT point.
-    Half of the inequalities are tight there, and as many coordinates of x are positive as there
-    are tight constraints, which almost always makes a dense program's solution unique.
+    Half of the inequalities are tight there, and as many coordinates of x are positive as there are
+    tight constraints, which almost always makes a dense program's solution unique.
 
     Args:
-        rank: Of P. With 0 the program is linear.
-        density: The share of entries that are not zero. Below 1, the matrices are sparse.
+        variables: The number of variables.
+        inequalities, equalities: The number of constraints of each kind.
+        rank: The rank of P. With 0, the program is linear.
+        density: The share of random entries that are not zero. Below 1, the matrices are sparse.
+        seed: The seed from which the program is drawn.
+        name: As in `Game`.
+
+    Returns:
+        A named tuple `(game, x, y)` of the `Lagrangian` and its saddle point.
     """
     n, rank = count("variables", variables), count("rank", rank, 0)
     k, m = count("inequalities", inequalities, 0), count("equalities", equalities, 0)
@@ -73,7 +80,12 @@ def _gaussian(rng: np.random.Generator, rows: int, columns: int, density: float)
 
 
 def quadratic(size: int = 5, seed: int = 0) -> QuadraticGame:
-    """A random quadratic game without constraints, curved in only some directions."""
+    """A random quadratic game without constraints, curved in only some directions.
+
+    Args:
+        size: The number of coordinates of each player.
+        seed: The seed from which the game is drawn.
+    """
     size, rng = count("size", size), np.random.default_rng(count("seed", seed, 0))
     fits_in_memory(f"a quadratic game of size {size:,}", 20 * size**2)
     a = np.linalg.qr(rng.standard_normal((size, size)))[0] * rng.uniform(0.7, 1, size)
@@ -86,7 +98,11 @@ def quadratic(size: int = 5, seed: int = 0) -> QuadraticGame:
 def linear_program(
     variables: int = 10, inequalities: int = 6, equalities: int = 2, seed: int = 0
 ) -> Lagrangian:
-    """The Lagrangian of a random linear program."""
+    """The Lagrangian of a random linear program.
+
+    Args:
+        variables, inequalities, equalities, seed: As in `planted_program`.
+    """
     name = f"linear-program {variables}×({inequalities}+{equalities}), seed {seed}"
     return planted_program(variables, inequalities, equalities, seed=seed, name=name).game
 
@@ -94,7 +110,12 @@ def linear_program(
 def quadratic_program(
     variables: int = 10, inequalities: int = 6, equalities: int = 2, seed: int = 0
 ) -> Lagrangian:
-    """The Lagrangian of a random convex quadratic program, whose P is singular."""
+    """The Lagrangian of a random convex quadratic program, whose P is singular.
+
+    Args:
+        variables, inequalities, equalities, seed: As in `planted_program`. The rank of P is half
+            the number of variables, rounded up.
+    """
     name = f"quadratic-program {variables}×({inequalities}+{equalities}), seed {seed}"
     rank = math.ceil(count("variables", variables) / 2)
     return planted_program(variables, inequalities, equalities, rank=rank, seed=seed, name=name)[0]
@@ -105,6 +126,9 @@ def ouyang_xu(size: int = 100) -> QuadraticGame:
 
     F = ½xᵀHx − hᵀx − yᵀ(Ax − b), with H = 2AᵀA, on the box of half-width 2·size for each player.
     The saddle point is x = (1, …, size) and y = −½ everywhere.
+
+    Args:
+        size: The number of coordinates of each player, which is at least 2.
     """
     from scipy import sparse
 

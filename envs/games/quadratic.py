@@ -23,12 +23,17 @@ from .metrics import separate_gains
 
 
 class QuadraticGame(Game):
-    """F(x, y) = ½xᵀPx + xᵀAy − ½yᵀQy + bᵀx − cᵀy.
+    """The game F(x, y) = ½xᵀPx + xᵀAy − ½yᵀQy + bᵀx − cᵀy, in which omitted terms are zero.
 
-    Omitted terms are zero and omitted domains are `Reals`. A, P and Q may be SciPy sparse
-    matrices, which stay sparse. P and Q must be symmetric and positive semidefinite. A vector
-    stands for a diagonal matrix, and a number for a multiple of the identity. `start`,
-    `gap_radius` and `name` are those of every `Game`.
+    A, P and Q may be SciPy sparse matrices, which stay sparse.
+
+    Args:
+        A: The matrix that couples the players, with a row for each coordinate of x.
+        P, Q: Symmetric positive semidefinite matrices. A vector stands for a diagonal matrix, and a
+            number for a multiple of the identity.
+        b, c: The linear terms, as vectors with the lengths of x and of y.
+        x_domain, y_domain: Each player's `Domain`. The default is `Reals`.
+        start, gap_radius, name: As in `Game`.
 
     Example:
         >>> game = QuadraticGame([[1.0]], b=[-2.0], c=[1.0])  # F = (x − 1)(y − 2) − 2

@@ -80,24 +80,44 @@ class Bound(functools.partial):
 
 
 def kernel(function: Callable[..., Any]) -> Kernel:
-    """Declare a kernel. It cannot allocate, which spares it all reference counting."""
+    """A decorator that declares a kernel, which Numba compiles when it is first bound.
+
+    A kernel cannot create arrays, which spares it all reference counting. It checks no bounds.
+
+    Args:
+        function: A function at the top level of a file. Its annotations are its compiled types, and
+            its keyword-only parameters are the data that `bind` attaches.
+    """
     return Kernel(function, allocates=False)
 
 
 def allocating_kernel(function: Callable[..., Any]) -> Kernel:
-    """Declare a kernel that may create arrays, at some cost in speed and compile time."""
+    """A decorator for a kernel that may create arrays, at some cost in speed and compile time.
+
+    Args:
+        function: As in `kernel`.
+    """
     return Kernel(function, allocates=True)
 
 
 def helper(function: Function) -> Function:
-    """Declare a plain function that kernels call. It is inlined into each of them."""
+    """A decorator that declares a plain function which kernels call.
+
+    Args:
+        function: The function. It is inlined into each kernel that calls it.
+    """
     return register_jitable(forceinline=True, **OPTIONS)(function)  # pyright: ignore
 
 
 def bind(kernel: Kernel, /, **values: Any) -> Callable[..., Any]:
-    """Fix a kernel's keyword-only parameters. Arrays are shared with it, not copied.
+    """Attach data to a kernel, as `functools.partial` does, and return the compiled function.
 
-    A kernel that is handed a plain Python function is run by the interpreter instead.
+    The result can be called from Python, or be bound into another kernel.
+
+    Args:
+        kernel: A function that was declared with `@kernel` or `@allocating_kernel`.
+        values: A value for each of its keyword-only parameters. Arrays are shared with it, not
+            copied. If a value is a plain Python function, the kernel is interpreted instead.
     """
     if INTERPRETED or any(map(_is_python, values.values())):
         return functools.partial(_interpret, kernel, values)

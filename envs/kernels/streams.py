@@ -20,9 +20,13 @@ _capsule_address = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c
 
 
 class Streams:
-    """Bit generators, each given or else an SFC64 from its seed.
+    """The random streams of a batch, with one for each copy of the game.
 
-    A kernel sees the addresses of their `bitgen_t`, which is NumPy's C interface.
+    In a kernel, `generator(streams[copy])` is that copy's NumPy generator. The kernel sees each
+    stream as the address of its `bitgen_t`, which is NumPy's C interface.
+
+    Args:
+        seeds: For each copy, a NumPy bit generator, or a seed from which to make an SFC64.
     """
 
     compiled_as = Indices

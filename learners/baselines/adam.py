@@ -25,10 +25,10 @@ class OptimisticAdam(Learner):
     each coordinate has its own scale, it can stall short of a solution on the edge of a simplex.
 
     Args:
-        step_size: ηₜ, a length. By default 0.3·D/√(nt), for n coordinates.
-        beta1: β₁. Momentum lags where optimism leads, so by default there is none: with 0.5, the
-            players spiral out of a bilinear game's solution.
-        beta2: β₂.
+        step_size: The `Rate` ηₜ, which is a length. The default is 0.3·D/√(nt).
+        beta1: β₁, the momentum, which lies in [0, 1). By default there is none, because with 0.5
+            the players spiral out of a bilinear game's solution.
+        beta2: β₂, the decay of the mean squared gradient, which lies in [0, 1).
     """
 
     def __init__(

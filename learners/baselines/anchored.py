@@ -20,8 +20,8 @@ class Halpern(Learner):
     no knowledge of the horizon.
 
     Args:
-        step_size: ηₜ. By default 1/(L(t + a)^¾).
-        offset: a, which is at least 2.
+        step_size: The `Rate` ηₜ. The default is 1/(L(t + a)^¾).
+        offset: The number a, which is at least 2.
     """
 
     def __init__(self, step_size: Rate | None = None, *, offset: float = 2) -> None:
@@ -53,6 +53,9 @@ class FEG(Learner):
 
     From Lee and Kim, 2021, arXiv 2106.02326. With exact gradients, no constraints and the default
     η = 1/L, ‖V(uₖ)‖² ≤ 4L²‖u₀ − u*‖²/k². Noise accumulates. The projections are our extension.
+
+    Args:
+        step_size: The `Rate` ηₖ. The default is 1/L.
     """
 
     def __init__(self, step_size: Rate | None = None) -> None:
@@ -89,7 +92,7 @@ class AnchoredPopov(Learner):
     gradients and no constraints, ‖V‖² is O(1/k²). The projections are our extension.
 
     Args:
-        step_size: Replaces ηₖ.
+        step_size: A `Rate` that replaces the recursion for ηₖ.
     """
 
     def __init__(self, step_size: Rate | None = None) -> None:

@@ -76,9 +76,14 @@ class Exp3(_FromRewards):
         action i ~ x earns r;   xᵢ ← xᵢ·exp(−ηₜ·(r_max − r)/xᵢ), normalised
 
     From Auer, Cesa-Bianchi, Freund and Schapire, 2002, in the form for losses, which needs no added
-    exploration. For n actions and a uniform start, the default η = √(2·ln n/(nT))/(r_max − r_min)
-    keeps its expected regret within (r_max − r_min)·√(2nT·ln n). So its average converges, while x,
-    by which results score it, wanders. In a tree it is `Exp3IX` with γ = 0.
+    exploration. From a uniform start, the default step keeps its expected regret within
+    (r_max − r_min)·√(2nT·ln n). So its average converges, while x, by which results score it,
+    wanders. In a tree it is `Exp3IX` with γ = 0.
+
+    Args:
+        step_size: The `Rate` ηₜ. The default is √(2·ln n/(nT))/(r_max − r_min). In a tree, ln n
+            becomes the greatest sum of ln(actions) over the information sets that one pure plan
+            reaches.
     """
 
     def learn(self, losses: Array, probability: float) -> None:
@@ -97,8 +102,8 @@ class Exp3IX(_FromRewards):
     Munos and Valko, 2021).
 
     Args:
-        step_size: ηₜ. By default that of `Exp3`.
-        exploration: γₜ. By default ηₜ·(r_max − r_min)/2.
+        step_size: As in `Exp3`.
+        exploration: The `Rate` γₜ. The default is ηₜ·(r_max − r_min)/2.
     """
 
     def __init__(self, step_size: Rate | None = None, *, exploration: Rate | None = None) -> None:
@@ -127,9 +132,9 @@ class RegularizedExp3(_FromRewards):
     t^(−⅛). The defaults are the paper's, with t from 1 and w = r_max − r_min.
 
     Args:
-        step_size: ηₜ. By default t^(−⅝)/w.
-        exploration: γₜ. By default t^(−⅜).
-        temperature: εₜ. By default w·t^(−⅛).
+        step_size: The `Rate` ηₜ. The default is t^(−⅝)/w.
+        exploration: The `Rate` γₜ. The default is t^(−⅜).
+        temperature: The `Rate` εₜ. The default is w·t^(−⅛).
     """
 
     def __init__(

@@ -15,9 +15,11 @@ class GDA(Learner):
 
         play uₜ, get g;   uₜ₊₁ = Π(uₜ − ηₜ·g)
 
-    The default is ηₜ = D/(G·√(t + 1)), where G² = σ² + κL²D² for the briefing's distance D. On a
-    bounded game the average of its points converges. The points themselves need strong
+    On a bounded game the average of its points converges. The points themselves need strong
     convexity: on a bilinear game they circle or spiral out.
+
+    Args:
+        step_size: The `Rate` ηₜ. The default is D/(G·√(t + 1)), where G² = σ² + κL²D².
     """
 
     def __init__(self, step_size: Rate | None = None) -> None:
@@ -45,8 +47,8 @@ class DSEG(Learner):
     noisy games without constraints: the projections are our extension.
 
     Args:
-        step_size: ηₜ. By default 0.7/(Lκ)·(1 + t/20)^(−⅔).
-        exploration: γₜ. By default 0.7/(L√κ)·(1 + t/20)^(−⅓).
+        step_size: The `Rate` ηₜ. The default is 0.7/(Lκ)·(1 + t/20)^(−⅔).
+        exploration: The `Rate` γₜ. The default is 0.7/(L√κ)·(1 + t/20)^(−⅓).
     """
 
     def __init__(self, step_size: Rate | None = None, *, exploration: Rate | None = None) -> None:

@@ -74,9 +74,12 @@ class MWU(Multiplicative):
 
         play x, get g;   x ← x·exp(−ηₜ·g), normalised
 
-    From Freund and Schapire, 1999. The default is η = √(2·ln n/T)/G, for n actions and gradients
-    with entries of size G. Its regret is then O(√T), so the average of its points converges. The
-    points themselves circle.
+    From Freund and Schapire, 1999. With the default step its regret is O(√T), so the average of its
+    points converges. The points themselves circle.
+
+    Args:
+        step_size: The `Rate` ηₜ. The default is √(2·ln n/T)/G, where G is the size of a gradient's
+            entries, as estimated from the briefing.
     """
 
     def default_step(self, briefing: Briefing) -> float:
@@ -97,10 +100,13 @@ class OMWU(Multiplicative):
 
         play x, get g;   x ← x·exp(−ηₜ·(2g − the gradient before)), normalised
 
-    The first step has no gradient before it, and is that of `MWU`. The default is η = 0.35/L₁,
-    where L₁ is the smaller of L/2 and half the range of the rewards. With exact gradients it
+    The first step has no gradient before it, and is that of `MWU`. With exact gradients it
     converges to a unique equilibrium (Daskalakis and Panageas, arXiv 1807.04252). Under noise it
     does not.
+
+    Args:
+        step_size: The `Rate` ηₜ. The default is 0.35/L₁, where L₁ is the smaller of L/2 and half
+            the range of the rewards.
     """
 
     def reset(self, briefing: Briefing) -> None:
@@ -129,10 +135,11 @@ class MMD(Weights):
     temperature α, whose gap is O(α).
 
     Args:
-        step_size: ηₜ. By default just below αₜ/L₁², or less as noise and horizon grow.
-        temperature: αₜ, which may fall, as in `Power(1, -0.4)`. By default a constant, about the
-            least at which it settles within the horizon.
-        magnet: `"uniform"`, `"start"`, a vector, or a pair of vectors with one for each seat.
+        step_size: The `Rate` ηₜ. The default is just below αₜ/L₁², and smaller under noise.
+        temperature: The positive `Rate` αₜ, which may fall, as in `Power(1, -0.4)`. The default is
+            a constant, about the least at which the iterate settles within the horizon.
+        magnet: The point m. It is `"uniform"`, `"start"`, a vector with positive entries, or a pair
+            of such vectors with one for each seat.
     """
 
     def __init__(

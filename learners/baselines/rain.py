@@ -25,9 +25,11 @@ class RAIN(Learner):
     a form with inner loops. The projections and the defaults, which need the horizon, are ours.
 
     Args:
-        step_size: ηₜ. By default it shrinks as the pull λ(1 + γ)ᵗ grows, as the inner loops' does.
-        perturbation: λ. By default, the accuracy that T iterations allow, over the distance D.
-        growth: γ. By default the pull reaches L at the horizon.
+        step_size: The `Rate` ηₜ. By default it shrinks as the pull λ(1 + γ)ᵗ grows, as the step of
+            the paper's inner loops does.
+        perturbation: The positive number λ. The default is 8L(ν/√T + 1/T), where ν is
+            `Briefing.relative_noise`.
+        growth: The positive number γ. By default the pull reaches L + λ at the horizon.
     """
 
     def __init__(

@@ -99,8 +99,9 @@ class CFR(TakingTurns):
         "predictive"   max(R, 0), with `predictive=True`      t²   Farina et al., arXiv 2007.14358
 
     Args:
-        alternating: Whether the players take turns, as under `Alternating`. An iteration then
-            takes two steps.
+        variant: One of the four names above.
+        alternating: Whether the players take turns, as under `Alternating`. An iteration then takes
+            two steps.
     """
 
     def __init__(self, variant: str = "plus", alternating: bool = True) -> None:

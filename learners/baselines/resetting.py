@@ -27,13 +27,6 @@ class _Resetting(Learner):
         perturbation: float | None = None,
         period: int | None = None,
     ) -> None:
-        """
-        Args:
-            step_size: ηₜ. By default the stable μ/(κ(L + μ)²), or less as noise and horizon grow.
-            perturbation: μ. By default L/4.
-            period: The steps between resets. By default 2/(η₀μ) for APGA and 1/(η₀μ) for GABP, the
-                proportions of the authors' noisy experiments.
-        """
         self.step_size = checked_rate("step_size", step_size)
         self.perturbation = None if perturbation is None else positive("perturbation", perturbation)
         self.period = None if period is None else count("period", period)
@@ -76,6 +69,13 @@ class APGA(_Projecting):
     The anchor a begins at u₀, and moves to the iterate after every `period` steps. From Abe et
     al., 2024, for smooth monotone games on bounded domains, with exact or noisy gradients.
 
+    Args:
+        step_size: The `Rate` ηₜ. The default is the stable step μ/(κ(L + μ)²), or less as the noise
+            and the horizon grow.
+        perturbation: The positive number μ. The default is L/4.
+        period: The number of steps between moves of the anchor. The default is 2/(η₀μ), the
+            proportion of the authors' noisy experiments.
+
     Example:
         >>> APGA(0.001, perturbation=1, period=2000)
         APGA(step_size=0.001, perturbation=1.0, period=2000)
@@ -96,6 +96,11 @@ class GABP(_Projecting):
     The anchor a begins at u₀. After k·`period` steps it moves to (k·u + u₀)/(k + 1). From Abe,
     Sakamoto, Ariu and Iwasaki, "Boosting Perturbed Gradient Ascent for Last-Iterate Convergence in
     Games", ICLR 2025, for smooth monotone games on bounded domains, with exact or noisy gradients.
+
+    Args:
+        step_size, perturbation: As in `APGA`.
+        period: The number of steps between moves of the anchor. The default is 1/(η₀μ), the
+            proportion of the authors' noisy experiments.
 
     Example:
         >>> GABP(0.001, perturbation=1, period=1000)
@@ -119,13 +124,6 @@ class _Multiplying(_Resetting, Weights):
         period: int | None = None,
         anchor: str = "start",
     ) -> None:
-        """
-        Args:
-            step_size: ηₜ. By default that of `APGA`, with the L₁ of `OMWU` in place of L.
-            perturbation: μ. By default L/(4n), for n actions to choose from.
-            period: The steps between resets. By default 1/(η₀μ).
-            anchor: The first anchor: `"start"`, or `"uniform"` as in the authors' code.
-        """
         super().__init__(step_size, perturbation=perturbation, period=period)
         self.anchor = choice("anchor", anchor, ("start", "uniform"))
 
@@ -146,6 +144,9 @@ class M2WU(_Multiplying):
     The anchor r moves to x after every `period` steps. From Abe et al., 2023, arXiv 2208.09855, for
     matrix games with exact or noisy gradients. With an anchor that never moves, x converges to a
     point whose gap is O(μ).
+
+    Args:
+        step_size, perturbation, period, anchor: As in `APMD`.
     """
 
     def reset(self, briefing: Briefing) -> None:
@@ -168,6 +169,14 @@ class APMD(_Multiplying):
 
     The anchor a moves to x after every `period` steps. From Abe, Ariu, Sakamoto and Iwasaki, ICML
     2024; `APGA` is the same with Euclidean distances. In a tree, the entropy is the dilated one.
+
+    Args:
+        step_size: The `Rate` ηₜ. The default is that of `APGA`, with the L₁ of `OMWU` in place of
+            L.
+        perturbation: The positive number μ. The default is L/4 times an action's mean probability
+            under uniform play, which is L/(4n) on a simplex.
+        period: The number of steps between moves of the anchor. The default is 1/(η₀μ).
+        anchor: The first anchor, which is `"start"`, or `"uniform"` as in the authors' code.
     """
 
     def reset(self, briefing: Briefing) -> None:

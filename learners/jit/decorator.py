@@ -18,11 +18,15 @@ Class = TypeVar("Class", bound=type)
 
 
 def jit(cls: Class) -> Class:
-    """Compile a learner that is written in NumPy for one seed. It plays as it would without.
+    """A class decorator that compiles a learner which is written in NumPy for one seed.
 
-    `reset` is ordinary Python. `observe`, `act` and `strategy` are recorded and compiled, and
-    whatever cannot be is a `TypeError` that names the line. A subclass is compiled too, unless it
-    overrides `reset`, `act` or `observe` without `@jit`.
+    The learner plays as it would without. `reset` is ordinary Python. `observe`, `act` and
+    `strategy` are recorded and compiled, and whatever cannot be is a `TypeError` that names the
+    line. A subclass is compiled too, unless it overrides `reset`, `act` or `observe` without
+    `@jit`.
+
+    Args:
+        cls: A class with the methods `reset`, `act` and `observe`.
 
     Example:
         >>> from saddlegym.envs import make_env

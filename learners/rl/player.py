@@ -24,27 +24,36 @@ class SB3Player(Learner):
     `strategy` is the policy's expected point, by which results score it.
 
     Args:
-        algorithm: The name or class of an algorithm of Stable-Baselines3 or sb3-contrib. Or a
-            trained model, or the path of its `.zip`, which is read without unpickling anything.
-        categorical: Whether the policy is a probability for each action of each information set.
-            By default it is in matrix games and trees, if the algorithm allows. Any other policy
-            has the observations and actions of `SingleAgentEnv`.
+        algorithm: The name or the class of an algorithm, your own subclass included. The names are
+            PPO, A2C, SAC, TD3, DDPG and DQN, and with sb3-contrib also MaskablePPO, RecurrentPPO,
+            TRPO, TQC, CrossQ and QRDQN. To play frozen, pass a trained model or the path of its
+            `.zip`, which is read without unpickling anything. A frozen player takes only `radius`
+            and `normalize`.
+        categorical: Whether the policy is a probability for each action of each information set. By
+            default it is in matrix games and trees, if the algorithm allows. Any other policy is
+            continuous, with the observations and actions of `SingleAgentEnv`. On a matrix game,
+            giving `radius`, `use_sde`, or `log_std_init` in `policy_kwargs` selects that one.
         radius: How far continuous actions reach from the start, as in `SingleAgentEnv`.
-        reward_scale: What rewards are multiplied by. By default they are standardised by the mean
-            and deviation of those so far.
-        normalize: Whether `VecNormalize` standardises the observations. For a model's file, the
-            `VecNormalize` that it was trained in.
-        anneal: Whether an on-policy algorithm's learning rate, if it is a number, falls with the
-            square of the share of the episode that is left, to a hundredth. A categorical policy's
-            entropy coefficient falls likewise, from six times `ent_coef` to `ent_coef`.
-        callback: One of Stable-Baselines3's callbacks, or a list of them.
+        reward_scale: A positive number that multiplies the rewards. By default they are
+            standardised by the mean and deviation of those so far.
+        normalize: Whether `VecNormalize` standardises a continuous policy's observations, which by
+            default it does not. For a trained model, pass the `VecNormalize` that it was trained
+            in.
+        anneal: Whether an on-policy algorithm's learning rate, if it is a number, falls to a
+            hundredth with the square of the share of the episode that is left. A categorical
+            policy's entropy coefficient falls likewise, from six times `ent_coef` to `ent_coef`.
+        callback: One of Stable-Baselines3's callbacks, or a list of them. If one returns false, the
+            policy plays on unchanged.
         save_to: A folder for the model of each episode, which is written when that ends or on
             `close()`, as `PPO-primal_0-seed0-steps4096.zip`. No file is replaced.
         log_to: A folder for the log of each episode, as `PPO-primal_0-seed0/progress.csv`.
-        options: For the algorithm's constructor, such as `ent_coef=0.1`.
+        options: Further arguments for the algorithm's constructor, such as `ent_coef=0.1`. `env`,
+            `seed` and `device` are refused, since the player sets them. Several defaults differ
+            from the library's, to suit a repeated game.
 
     Attributes:
-        model: The algorithm's object, from `reset` on. A copy of the player has the settings alone.
+        model: The algorithm's object, from `reset` on. A frozen player has none, and a copy of a
+            player has only the settings.
     """
 
     samples_actions = True

@@ -24,7 +24,13 @@ _FOLDER = Path(__file__).parent
 
 
 class Entry(NamedTuple):
-    """`file` is the entry's scenario."""
+    """One of the built-in experiments.
+
+    Attributes:
+        name: Its name, as `saddlegym run` takes it.
+        file: The path of its scenario.
+        description: The question that it poses, in one line.
+    """
 
     name: str
     file: Path
@@ -34,13 +40,13 @@ class Entry(NamedTuple):
         return tomllib.loads(self.file.read_text(encoding="utf-8"))["description"]
 
     def run(self, **options: Any) -> Result:
-        """Run it. The options, such as `steps` and `seeds`, go to `sweep`."""
+        """Play the scenario and return its `Result`. The `options` are those of `sweep`."""
         from ..sweeps import sweep
 
         return sweep(self.file, **options)
 
     def present(self, result: Result) -> tuple[DataFrame, Figure]:
-        """The table and the figure that answer the entry's question."""
+        """The table and the figure that answer the entry's question, from its `result`."""
         present = self.function("present")
         return present(result) if present else (result.summary(), result.plot())
 
@@ -52,6 +58,6 @@ class Entry(NamedTuple):
 
 
 def entries() -> dict[str, Entry]:
-    """Every entry by name, in alphabetical order."""
+    """A dict from each built-in experiment's name to its `Entry`, in alphabetical order."""
     files = {file.stem.replace("_", "-"): file for file in _FOLDER.glob("[!_.]*.toml")}
     return {name: Entry(name, files[name]) for name in sorted(files)}

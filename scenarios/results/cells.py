@@ -13,12 +13,15 @@ from .result import Result
 
 
 def combine(parts: Iterable[tuple[Mapping[str, Any], Result]]) -> Result:
-    """Join plain results into one, each under its labels.
+    """Join plain results into one `Result` with a cell for each set of labels, as a sweep has.
 
-    A cell is one distinct set of labels, such as `{"game": "biased-rps", "steps": 1000}`. It may
-    come as one part, or as several that hold different learners and agree on the game, feedback,
-    steps, checkpoints and seeds. The labels become the first columns of `table` and `runs`, and
-    the first parts of the keys of `strategies`, `averages` and `points`. `cells` undoes this.
+    A label stays a number if it is one in every cell, and is text otherwise. A metric that a cell
+    lacks is NaN there.
+
+    Args:
+        parts: Pairs of a dict of labels, such as `{"noise": 0.1}`, and a plain result. Parts with
+            the same labels must hold different learners, and agree on the game, feedback, steps,
+            checkpoints and seeds.
 
     Raises:
         ValueError: If there is no part or no label, a label has the name of a column (such as

@@ -22,7 +22,13 @@ PARTIAL, COMPLETE, LOCK = ".result.partial", ".result.complete", ".result.lock"
 
 
 def check_destination(folder: str | PathLike[str], overwrite: bool = False) -> None:
-    """Raise `FileExistsError` if `Result.save` would refuse this folder. Call it before a run."""
+    """Raise `FileExistsError` if `Result.save` would refuse a folder. Call it before a long run.
+
+    A folder is refused if it already holds a result, or if another file is in the way.
+
+    Args:
+        folder, overwrite: As in `Result.save`.
+    """
     folder = Path(folder)
     for path in (folder, *folder.parents):
         if path.exists() and not path.is_dir():

@@ -54,21 +54,7 @@ def _platform() -> dict[str, str]:
 
 @dataclass(eq=False, repr=False)
 class Measurements:
-    """A `Result`, less its `save` and `plot`.
-
-    Attributes:
-        table: A row per learner, seed and checkpoint: `learner`, `seed`, `step` and the metrics
-            that the game supplies. From the step at which a run diverged, its values are +inf.
-        runs: A row per run: `learner`, `seed`, `status`, `diverged_at`, `seconds` and `score`,
-            the metric by which that learner is judged.
-        strategies: For each learner, the final iterates `(x, y)`, one row per seed.
-        settings: The game, feedback, learners, steps and seeds, as plain data.
-        points: With `keep_points=True`, for each learner the played points `(x, y)`, each of
-            shape (seeds, checkpoints, size).
-        versions: The processor, and the versions of the libraries that made the numbers.
-        averages: For each learner, the points `(x, y)` that `average_gap` scores at the last step,
-            one row per seed.
-    """
+    """A `Result`, less its `save` and `plot`. That class describes the fields."""
 
     table: pd.DataFrame
     runs: pd.DataFrame
@@ -80,7 +66,7 @@ class Measurements:
 
     @property
     def grid(self) -> list[str]:
-        """The label columns that tell the cells of a sweep apart. A plain result has none."""
+        """The names of the labels that tell the cells of a sweep apart. A plain result has none."""
         return list(self.settings.get("grid", ()))
 
     @property
@@ -90,25 +76,27 @@ class Measurements:
 
     @property
     def scores(self) -> dict[str, str]:
-        """For each learner of a plain result, the metric that is its score, or ""."""
+        """A dict from each learner's name to the metric that is its score, or to "" for none."""
         if self.grid:
             raise ValueError("this needs one cell of the sweep: take it with result.cell(...)")
         return dict(zip(self.runs["learner"].tolist(), self.runs["score"].tolist(), strict=True))
 
     @property
     def metrics(self) -> list[str]:
-        """The measured columns of `table`."""
+        """The names of the measured columns of `table`."""
         keys = {*self.grid, "learner", "seed", "step"}
         return [name for name in self.table.columns if name not in keys]
 
     def summary(self, metric: str | None = None) -> pd.DataFrame:
-        """A row per learner (and cell), describing its seeds at the last checkpoint.
+        """A DataFrame with a row for each learner and cell, at the last checkpoint.
 
-        A diverged seed counts as +inf, so one is enough to make the mean infinite.
+        Its columns are the `metric`, that checkpoint's `step`, the number of `seeds` and how many
+        `diverged`, the `mean`, `median` and `worst` value, and the total `seconds`. A diverged seed
+        counts as +inf, so one is enough to make the mean infinite.
 
         Args:
-            metric: A column of `table`. By default each learner's own score, and beside it the
-                mean of each metric that was asked for or is the game's own.
+            metric: A column of `table`. The default is each learner's own score, beside the mean of
+                each metric that was asked for or is the game's own.
         """
         keys = [*self.grid, "learner", "seed"]
         last = self.table.sort_values("step", kind="stable").drop_duplicates(keys, keep="last")
@@ -148,11 +136,11 @@ class Measurements:
         return pd.DataFrame(rows).reset_index()
 
     def curves(self, learner: str, metric: str | None = None) -> tuple[Array, Array]:
-        """One learner's checkpoints, and its values of shape (seeds, checkpoints).
+        """One learner's checkpoints, and its values there as an array with a row for each seed.
 
         Args:
             learner: The learner's name.
-            metric: A column of `table`. By default the learner's score.
+            metric: A column of `table`. The default is the learner's score.
         """
         scores = self.scores
         choice("learner", learner, scores)
@@ -170,7 +158,7 @@ class Measurements:
 
         Args:
             learner: The learner's name.
-            seed: By default, the first.
+            seed: One of the seeds that were played. The default is the first.
         """
         choice("learner", learner, self.scores)
         if "information_sets" not in self.settings:
@@ -188,11 +176,11 @@ class Measurements:
         return policies[0], policies[1]
 
     def cells(self) -> Iterator[tuple[CellLabels, Self]]:
-        """Each cell's labels and plain result: the inverse of `combine`."""
+        """An iterator over each cell's labels and plain result. It undoes `combine`."""
         return self._cells({})
 
     def cell(self, /, **labels: Any) -> Self:
-        """The plain result of the one cell that has these labels."""
+        """The plain result of the one cell that has these `labels`, as in `cell(std=0.1)`."""
         for name in labels:
             choice("label", name, self.grid)
         found = [cell for _, cell in self._cells(labels)]

@@ -28,13 +28,15 @@ FIGURES: dict[str, dict[str, str | None]] = {
 
 
 def write_report(result: Measurements, folder: str | PathLike[str]) -> Path:
-    """Write figures (PNG, PDF), tables (CSV, LaTeX) and a self-contained page; return its path.
+    """Write a result's figures, tables and self-contained HTML page, and return the page's path.
 
-    The tables cover every cell of a sweep, and the figures its first 24.
+    Figures are PNG and PDF, and show the first 24 cells of a sweep. Tables are CSV and LaTeX, and
+    cover every cell.
 
     Args:
-        result: A plain or combined result.
-        folder: Created if need be. An earlier report in it is replaced, and nothing else is.
+        result: Any `Result`.
+        folder: The folder, which is created if need be. An earlier report in it is replaced, and
+            nothing else is.
 
     Raises:
         ValueError: If the result has no gap or residual.

@@ -20,7 +20,30 @@ TABLES, ARRAYS = ("table", "runs"), ("strategies", "points", "averages")
 
 
 class Result(Measurements):
-    """What `run` measured, or a whole sweep (see `combine`). `Measurements` has its attributes."""
+    """What `run` or `sweep` measured. Printing it shows its summary.
+
+    The result of `run` is a plain one, with one cell. A sweep's has a cell for each point of its
+    grids. The cells' labels are then the first columns of the tables, and the keys of `strategies`,
+    `averages` and `points` are tuples of the labels' values and the learner's name. `curves`,
+    `policies`, `scores` and `plot_trajectories` need a plain result, which `Result.cell` gives.
+
+    Attributes:
+        table: A DataFrame with a row for each `learner`, `seed` and checkpoint `step`, and a column
+            for each metric. From the step at which a run diverged, its values are +inf.
+        runs: A DataFrame with a row for each `learner` and `seed`. `status` is "finished" or
+            "diverged", and `diverged_at` is the step at which it did. `seconds` is the time taken,
+            and `score` names the metric by which the learner is judged.
+        strategies: A dict from each learner's name to its final iterates `(x, y)`, each with a row
+            for each seed.
+        averages: The same for the average points, which `average_gap` scores at the last step.
+        points: With `keep_points=True`, the same for the points played, each of shape (seeds,
+            checkpoints, size).
+        settings: The game, feedback, learners, steps, seeds, labels and gap region, as plain data.
+            A scenario adds its `description`, `tuning` and `failures`, and a grid keeps each cell's
+            labels and settings under `cells`.
+        versions: The processor, and the versions of Python and the libraries that made the numbers.
+            A loaded result keeps those that it was saved with.
+    """
 
     def plot(
         self,
@@ -33,17 +56,16 @@ class Result(Measurements):
         yscale: str = "log",
         best: bool = False,
     ) -> "Figure":
-        """Draw the mean over seeds against the steps.
+        """Draw the mean over seeds against the steps, and return the Matplotlib figure.
 
         Args:
-            metric: A column of `table`. By default each learner's own score.
-            ax: Axes to draw on. By default a new figure, which pyplot does not track, with a
-                panel for each of the first 24 cells.
-            learners: The names of those to draw. By default all.
-            band: "percentiles" spans the 10th to 90th of the seeds, "confidence" is the 95%
-                interval of `mean_interval`, and `None` draws no band.
-            xscale: "log" or "linear".
-            yscale: "log" or "linear".
+            metric: A column of `table`. By default each learner's own score is drawn.
+            ax: The axes to draw on, for a plain result. The default is a new figure, which pyplot
+                does not track, with a panel for each of the first 24 cells.
+            learners: The names of the learners to draw. By default all are drawn.
+            band: `"percentiles"` spans the 10th to the 90th percentile of the seeds, `"confidence"`
+                is the 95% interval of `mean_interval`, and `None` draws no band.
+            xscale, yscale: `"log"` or `"linear"`.
             best: Whether each seed shows its lowest value at any checkpoint so far.
         """
         from .figures import View, plot
@@ -56,12 +78,16 @@ class Result(Measurements):
         seeds: Iterable[int] | None = None,
         axes: "Sequence[Axes] | None" = None,
     ) -> "Figure":
-        """Draw a plain result's `points` in the triangle or the plane, with an equilibrium.
+        """Draw the points played in a triangle or a plane, and return the Matplotlib figure.
+
+        It needs `keep_points=True`, and players with at most three actions or two coordinates.
 
         Args:
-            learners: The names of those to draw, each in its own panels. By default all.
-            seeds: By default the first.
-            axes: One for each panel, the primal's first. By default a new figure.
+            learners: The names of the learners to draw, each in its own panels. By default all are
+                drawn.
+            seeds: A list of the seeds to draw. By default the first is drawn.
+            axes: The axes to draw on, with one for each panel and the primal player's first. The
+                default is a new figure.
         """
         from .trajectories import plot_trajectories
 
@@ -73,8 +99,11 @@ class Result(Measurements):
         Whatever interrupts it, `load_result` finds the earlier result or this one, whole.
 
         Args:
-            folder: Created if need be. Other files in it are left alone.
+            folder: The folder, which is created if need be. Other files in it are left alone.
             overwrite: Whether to replace a result that is already there.
+
+        Raises:
+            FileExistsError: If `check_destination` refuses the folder.
         """
         manifest = {
             "versions": self.versions,
@@ -101,7 +130,10 @@ class Result(Measurements):
 
 
 def load_result(folder: str | PathLike[str]) -> Result:
-    """Read what `Result.save` wrote, exactly. Nothing in the folder is unpickled or evaluated.
+    """Read a saved `Result`, exactly. Nothing in its folder is unpickled or evaluated.
+
+    Args:
+        folder: A folder that `Result.save`, `sweep` or the command line wrote.
 
     Raises:
         ValueError: If the folder holds no result, a damaged one, or one of a later format.

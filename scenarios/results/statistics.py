@@ -16,7 +16,12 @@ FEWEST_SEEDS = 5
 
 
 class Estimate(NamedTuple):
-    """A value and its 95% interval. The interval is NaN where the seeds cannot give one."""
+    """A value and its 95% interval, as a named tuple.
+
+    Attributes:
+        value: The estimate itself.
+        low, high: The ends of the interval. They are NaN where the seeds cannot give one.
+    """
 
     value: float
     low: float
@@ -24,10 +29,14 @@ class Estimate(NamedTuple):
 
 
 def mean_interval(values: Any) -> Estimate:
-    """The mean of one value per seed, with a seeded 95% bootstrap interval.
+    """The mean over seeds, as an `Estimate` with a 95% bootstrap interval.
 
-    For a paired difference, pass the difference of two learners' values, seed by seed. Fewer than
-    5 seeds give no interval, and neither do seeds that all agree or of which one diverged.
+    The interval is the same at every call. Fewer than 5 seeds give none, and neither do seeds that
+    all agree or of which one diverged.
+
+    Args:
+        values: One number for each seed. For a paired comparison, pass the difference of two
+            learners' values, seed by seed.
     """
     values = real_array("values", values)
     if values.ndim != 1 or not values.size:
@@ -42,16 +51,15 @@ def mean_intervals(values: Array) -> Array:
 
 
 def fit_slope(steps: Any, values: Any, *, start: float = 1, stop: float = math.inf) -> Estimate:
-    """The least-squares slope of log(mean over seeds) against log(step), with its 95% interval.
+    """The least-squares slope of log(mean over seeds) against log(step), as an `Estimate`.
 
     The bootstrap resamples whole seeds, since the checkpoints of one run are not independent.
-    Everything is NaN if a mean in the range is zero, negative or infinite: no power law fits.
+    Everything is NaN if a mean in the range is zero, negative or infinite, as no power law fits.
 
     Args:
-        steps: The checkpoints.
-        values: Shape (seeds, checkpoints).
-        start: The first step to use.
-        stop: The last step to use.
+        steps: The checkpoints, as `Result.curves` returns them.
+        values: An array with a row for each seed and a column for each checkpoint.
+        start, stop: The first and the last step to use.
 
     Example:
         The rate of the mean squared residual::

@@ -21,26 +21,32 @@ def run(
     executor: Any = None,
     progress: bool = True,
 ) -> Result:
-    """Play learners for `env.max_cycles` steps under each seed.
+    """Play learners for `env.max_cycles` steps under each seed, and return a `Result`.
 
     Under seed s, a run draws the same numbers as the hand-written loop after `env.reset(seed=s)`.
     Built-in and `@jit` learners on a plain `SaddleEnv` share one compiled loop. Any other learner
     or a wrapped environment goes through `env.step`. Neither `env` nor the learners are changed.
 
     Args:
-        env: A `SaddleEnv`, or a parallel wrapper around one. Its `metrics` decide the columns.
-            Or a function from a seed to such an environment, for a game for each seed.
-        learners: A learner, for self-play; a pair (primal, dual); or a dict of either by name.
-            A vector in a pair is an opponent that always plays that point.
-        seeds: A count n, for seeds 0 to n − 1, or the seeds themselves.
-        checkpoints: The steps to measure, or a count of log-spaced ones that end at the last step.
-        keep_points: Whether to keep the points played at the checkpoints.
-        regret: Whether to measure regret. By default it is measured beside the gap, unless the
-            feedback samples: the exact losses would then multiply the cost of a step. Against an
-            opponent that does not learn it is the score, and is always measured.
-        metrics: More columns: a name such as `"solution_distance"`, a dict of names and functions
-            of one seed's played x and y, or a list of those.
-        executor: A `concurrent.futures.Executor` or a Dask client. By default, local threads.
+        env: A `SaddleEnv`, or a parallel wrapper around one. Its `metrics` decide the columns. To
+            give each seed its own game, pass a function from a seed to such an environment. These
+            must agree in their size, `max_cycles`, kind of feedback and metrics.
+        learners: A learner, which plays against a copy of itself, or a tuple (primal, dual). To
+            compare several, pass a dict from names to either. A vector in a tuple stands for a
+            `Fixed` opponent.
+        seeds: A count n, for seeds 0 to n − 1, or a list of different seeds.
+        checkpoints: A count of log-spaced steps to measure, which end at the last step, or a list
+            of the steps themselves.
+        keep_points: Whether to keep the points played at the checkpoints, in the result's `points`.
+        regret: Whether to measure regret. By default it is measured beside the gap, but not under
+            `SampledActions`, `Bandit` or `Minibatch`, where the exact losses would multiply the
+            cost of a step. Against an opponent that does not learn it is the score, and is always
+            measured.
+        metrics: Columns to add to the environment's. Give a name that `SaddleEnv` takes, a dict
+            from new names to functions, or a list of those. A function takes one seed's played x
+            and y at a checkpoint, and returns a number.
+        executor: A `concurrent.futures.Executor` or a Dask client to play on. By default, compiled
+            learners play on local threads, and others in the calling thread.
         progress: Whether a long run shows a progress bar.
 
     Example:

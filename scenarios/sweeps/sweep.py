@@ -22,11 +22,11 @@ Batches = dict[str, list[Outcome]]
 
 
 class SweepError(RuntimeError):
-    """Some learners failed in some cells, and all the others have finished.
+    """What `sweep` raises when some learners failed in some cells, and all the rest has finished.
 
     Attributes:
-        result: What finished, or `None` if nothing did.
-        failures: The `labels`, `learner` and `error` of each failure.
+        failures: A list with a dict of the `labels`, `learner` and `error` of each failure.
+        result: The `Result` of what finished, or `None` if nothing did.
     """
 
     def __init__(self, failures: list[dict[str, Any]], result: Result | None) -> None:
@@ -46,19 +46,21 @@ def sweep(
     progress: bool = True,
     **settings: Any,
 ) -> Result:
-    """Run a scenario. Everything in it is checked before anything is played.
+    """Play every cell of a scenario, and return one `Result`.
+
+    Everything in the scenario is checked before anything is played.
 
     Args:
-        file: A scenario in TOML.
-        folder: Where work is saved as it completes. A later call plays only what it lacks.
-        executor: A `concurrent.futures.Executor` or a Dask client. By default, local threads.
-        progress: Whether a long sweep shows a progress bar.
-        **settings: The keys of a scenario file, which replace those of `file` and its cases.
-            Ready objects may stand for games, feedback models, learners and their options.
+        file: The path of a scenario in TOML. Without one, `settings` is the whole scenario.
+        folder: Where work is saved as it completes. A later call plays only what the folder lacks.
+            By default nothing is saved.
+        executor, progress: As in `run`.
+        settings: The keys of a scenario file, which replace those of `file` and its cases. Ready
+            objects may stand for games, feedback models, learners and their options.
 
     Raises:
         FileExistsError: If the folder holds work that is no part of this sweep, or is in use.
-        SweepError: After the rest has finished, if anything failed.
+        SweepError: If a learner raised an error. The rest is finished and saved first.
 
     Example:
         >>> noise = {"type": "GaussianNoise", "std": {"grid": [0.1, 1.0]}}

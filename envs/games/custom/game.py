@@ -30,26 +30,33 @@ _PLAIN = np.ndarray, np.float64
 
 
 class CustomGame(Game):
-    """min over x, max over y, of an F that is given by Python functions of NumPy vectors.
+    """A game whose F is given by Python functions of NumPy vectors.
 
     With the derivatives alone, the only metric is the residual and every reward is 0. The
     constructor calls the functions at points of the domains, and refuses them if they visibly
-    contradict each other or the arguments.
+    contradict each other or the arguments. The game has no `solve()` and no regret.
 
     Args:
-        dF_dx: (x, y) ↦ ∂F/∂x.
-        dF_dy: (x, y) ↦ ∂F/∂y, of the same F. The game negates it for the maximising player.
-        F: (x, y) ↦ F. It adds the rewards.
-        duality_gap: (x, y) ↦ max F(x, ·) − min F(·, y). It adds the gap and the exploitability.
-        best_responses: The pair y ↦ argmin F(·, y) and x ↦ argmax F(x, ·). With `F`, it does the
-            work of `duality_gap`.
-        lipschitz: L. By default it is estimated.
-        convex_concave: `False` admits a game that is not, to which no guarantee applies.
+        dF_dx: A function of x and y that returns ∂F/∂x. It must be free of noise.
+        dF_dy: A function of x and y that returns ∂F/∂y. Do not negate it, since the game does that
+            for the maximising player.
+        x_domain, y_domain: Each player's `Domain`.
+        F: A function of x and y that returns F. It gives the game its rewards.
+        duality_gap: A function of x and y that returns max F(x, ·) − min F(·, y). It gives the game
+            its gap and exploitability.
+        best_responses: A pair of functions, of which the first takes y to the best x, and the
+            second takes x to the best y. They need `F` and take the place of `duality_gap`. They
+            give the gap, the exploitability and each seat's improvement.
+        lipschitz: A Lipschitz constant L of the two derivatives together. By default it is
+            estimated from their slopes at a few points.
+        convex_concave: `False` admits an F that is not convex-concave, to which no guarantee
+            applies.
         rows: The number of samples, if F is a mean over samples. `dF_dx`, `dF_dy` and `F` then take
             a third argument, an array of row indices, and return the mean over those rows. They get
             every row for exact values, and a batch under `Minibatch`.
         jit: Whether to compile the functions with Numba. They then keep the values that their
             globals and closures have when the game is built.
+        start, name: As in `Game`.
 
     Example:
         >>> from saddlegym.envs import Reals

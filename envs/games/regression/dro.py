@@ -36,26 +36,35 @@ _CLARABEL = {"max_step_fraction": 0.8, "static_regularization_constant": 1e-11}
 
 
 class DRORegression(Regression):
-    """F = Σ p_g·(mean loss of group g) − (λm/2)‖p − 1/m‖², over m groups, with p_g ≤ 1/(αm).
+    """A regression that resists a shift in the population, by fitting its worst reweighting.
 
-    The adversary's weights p sum to 1. It seeks out the largest losses, so this game amplifies
-    outliers; `HuberRegression` resists them. The dual player plays y = √m·p.
+    F = Σ p_g·(mean loss of group g) − (λm/2)‖p − 1/m‖² over m groups, where the adversary's weights
+    p sum to 1 and none exceeds 1/(αm). The dual player plays y = √m·p. The adversary seeks out the
+    largest losses, so this game amplifies outliers.
+
+    `groups`, `alpha` and `penalty` combine freely. With none of them, the adversary picks the
+    single worst row. The game has all the methods and attributes of `HuberRegression`.
 
     Args:
-        X: The features: an array or a DataFrame with a row for each sample. Text and categorical
-            columns become indicators.
-        y: The target. For the logistic loss, any two values, which `classes` lists in order.
-        groups: Each row's group. By default every row is its own. Alone, it gives the worst group.
-        alpha: α in (0, 1]. Alone, it gives CVaR: the mean loss of the worst fraction α of the rows.
-        penalty: λ. Alone, it gives the chi-square penalty.
+        X: As in `HuberRegression`.
+        y: The target. For the logistic loss it may hold any two values, text included.
+        groups: The group of each row. By default every row is a group of its own. Alone, it makes
+            the loss that of the worst group.
+        alpha: α, a fraction in (0, 1]. Alone, it makes the loss CVaR, which is the mean loss of the
+            worst fraction α of the rows.
+        penalty: λ, the weight of the chi-square penalty on the adversary.
         loss: `"squared"` or `"logistic"`.
-        standardize: Whether to scale each feature, and a squared loss's target, to mean square 1,
-            after centring them if there is an intercept.
-        whiten: Whether x weighs decorrelated features, which learners fit far sooner. By default
-            it does, if the game standardises and chooses its own radius.
-        fit_intercept: Whether the model has an intercept.
-        radius: Of the ball in which x lies. The default holds the optimum. Classes that the
-            features separate have no optimum, and need a radius.
+        standardize: Whether to scale each feature, and a squared loss's target, to mean square 1.
+            They are centred first if there is an intercept.
+        whiten, fit_intercept: As in `HuberRegression`.
+        radius: The finite radius of the ball in which x lies. The default is large enough to hold
+            the optimum. Classes that the features separate have no optimum, and need a radius.
+        start, gap_radius, name: As in `Game`. This game is bounded, so it refuses a `gap_radius`.
+
+    Attributes:
+        classes: For the logistic loss, the target's two values in sorted order, and otherwise
+            `None`.
+        labels: Its second entry names the `groups`, in the order of the adversary's weights.
 
     Example:
         >>> game = DRORegression([0, 1, 0, 1, 0, 1], [0, 1, 0, 1, 2, 3], groups=list("aaaabb"))
@@ -111,14 +120,18 @@ class DRORegression(Regression):
         self.work = 2 * self._columns.size
 
     def predict(self, x: Any, X: Any) -> Array:
-        """The prediction for each row of X; for the logistic loss, the chance of `classes[1]`."""
+        """The prediction of the model x for each row of X.
+
+        For the logistic loss, that is the probability of `classes[1]`.
+        """
         predictions = super().predict(x, X)
         return predictions if self.classes is None else np.exp(-np.logaddexp(0, -predictions))
 
     def risk(self, x: ArrayLike, X: Any, y: Any, groups: Any = None) -> Any:
-        """A model's loss on any rows against their best adversary, in the game's `unit` squared.
+        """The loss of the model x on any features X and targets y, against their best adversary.
 
-        Give `groups` if the game has them. m is the number of groups, or of rows, that are given.
+        A squared loss is in the square of the game's `unit`. Give `groups` exactly if the game has
+        them. They may be new ones, and m is then the number of groups that are given.
         """
         if (groups is None) != (self.groups is None):
             need = "has groups, so risk needs" if groups is None else "has none, so risk takes no"

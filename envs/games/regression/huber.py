@@ -25,28 +25,36 @@ _OUTLYING = 10  # An outlier lies this many robust scales from the rough fit.
 
 
 class HuberRegression(Regression, QuadraticGame):
-    """F = (vᵀr − δ‖v‖²/2)/n, for the n residuals r of a linear model and weights v in [−1, 1]ⁿ.
+    """A linear regression that resists outliers, played against an adversary who weights the rows.
 
-    Against the best v, F is the mean of r²/(2δ) where |r| ≤ δ, and of |r| − δ/2 elsewhere. The dual
-    player plays y = v/√n, which gives both players gradients of one size.
+    F = (vᵀr − δ‖v‖²/2)/n, for the n residuals r and weights v in [−1, 1]ⁿ. Against the best v, that
+    is the mean of r²/(2δ) where |r| ≤ δ, and of |r| − δ/2 elsewhere. The dual player plays
+    y = v/√n, which gives both players gradients of one size.
 
-    If an outlier is beyond the reach of every model in the ball, the part of its residual that none
-    can remove counts in full, whatever its weight. It adds a constant to F, and no gradient.
+    Strategies and the gap are in standardised units, so read a model through the methods below.
+    Each takes one strategy, or a matrix with one in each row.
 
     Args:
-        X: The features: an array or a DataFrame with a row for each sample. Text and categorical
+        X: The features, as an array or a DataFrame with a row for each sample. Text and categorical
             columns become indicators.
-        y: The target.
-        delta: δ, as a multiple of `unit`. 0 gives least absolute deviations.
-        unit: What the target is divided by. The default is the lesser of its standard deviation
-            and a robust scale, which outliers cannot inflate.
+        y: The target, with a number for each row. Rows are matched by position.
+        delta: δ, as a multiple of `unit`. With 0, the loss is the absolute deviation.
+        unit: What the target is divided by. If the game standardises, the default is the lesser of
+            the target's standard deviation and a robust scale, which outliers cannot inflate.
+            Otherwise it is 1.
         standardize: Whether to scale each feature to mean square 1 and the target to its default
-            `unit`, after centring them if there is an intercept.
-        whiten: Whether x weighs decorrelated features, which learners fit far sooner. By default
-            it does, if the game standardises and chooses its own radius.
+            `unit`. They are centred first if there is an intercept.
+        whiten: Whether x weighs decorrelated features, which learners fit far sooner. It needs
+            `standardize`. By default the game whitens if it standardises and you give no `radius`.
         fit_intercept: Whether the model has an intercept.
-        radius: Of the ball in which x lies. The default holds the optimum. `math.inf` leaves x
-            free, and makes the gap the restricted one.
+        radius: The radius of the ball in which x lies. The default is large enough to hold the
+            optimum. `math.inf` leaves x free, and makes the gap the restricted one.
+        start, gap_radius, name: As in `Game`. `gap_radius` needs an infinite `radius`.
+
+    Attributes:
+        labels: Its first entry names the coefficients.
+        unit, radius: The values in use, whether given or chosen.
+        X: The features as numbers, with indicators in place of text and categories.
 
     Example:
         >>> game = HuberRegression([0, 1, 2, 3, 4], [1, 3, 5, 70, 9], delta=0)
@@ -120,12 +128,17 @@ class HuberRegression(Regression, QuadraticGame):
         )
 
     def oracle(self, board: Board) -> Routine:
+        """The quadratic game's oracle, with a constant added to F for far outliers.
+
+        If an outlier is beyond the reach of every model in the ball, the part of its residual that
+        none can remove counts in full, whatever its weight. It adds no gradient.
+        """
         constant = self.terms.constant
         add = bind(_add_constant, board=board, constant=constant) if constant else None
         return in_turn(super().oracle(board), add)
 
     def risk(self, x: ArrayLike, X: Any, y: Any) -> Any:
-        """The Huber loss of a model on any rows, in the game's `unit`."""
+        """The Huber loss of the model x on any features X and targets y, in the game's `unit`."""
         predictions = self._predictions(x, X)
         target = self._standardized(numbers("y", column("y", y, X)))
         return huber_loss(predictions - target, self.delta)

@@ -36,7 +36,7 @@ class Regression(Game):
     _dual_unit: float
 
     def coefficients(self, x: ArrayLike) -> Array:
-        """x in the data's own units, in the order of `labels[0]`."""
+        """The slopes and then the intercept of the model x, in the data's own units."""
         w, d = _strategies("x", x, self.x_domain.n), self.X.shape[1]
         w *= self.unit
         w[..., :d] = self._whitened(w[..., :d]) / self._scales
@@ -45,11 +45,14 @@ class Regression(Game):
         return w
 
     def predict(self, x: ArrayLike, X: Any) -> Array:
-        """The prediction for each row of X. A DataFrame's columns are found by name."""
+        """The prediction of the model x for each row of X.
+
+        If the game was built from a DataFrame, a DataFrame's columns are found by name.
+        """
         return self._predictions(x, X) * self.unit + self._origin
 
     def is_constant(self, x: ArrayLike) -> bool:
-        """Whether every slope of the model is zero, so that it ignores the features."""
+        """Whether every slope of the model x is zero, so that it ignores the features."""
         return not self.coefficients(x)[..., : self.X.shape[1]].any()
 
     def weights(self, y: ArrayLike) -> Array:
@@ -57,7 +60,7 @@ class Regression(Game):
         return _strategies("y", y, self.y_domain.n) * self._dual_unit
 
     def design(self) -> Matrix:
-        """X in the game's units, with a column of ones if there is an intercept."""
+        """The features in the game's units, with a column of ones if there is an intercept."""
         return self._design(self.X)
 
     @abstractmethod

@@ -14,7 +14,14 @@ from .huber import HuberRegression
 
 
 def huber(rows: int = 100, features: int = 4, delta: float = 0.5, seed: int = 0) -> HuberRegression:
-    """Huber regression on synthetic data in which every tenth target is an outlier."""
+    """Huber regression on synthetic data in which every tenth target is an outlier.
+
+    Args:
+        rows: The number of samples, which is at least 10.
+        features: The number of features.
+        delta: As in `HuberRegression`.
+        seed: The seed from which the data are drawn.
+    """
     X, signal, random = _linear_model(rows, features, seed)
     y = signal + 0.5 * random.standard_normal(len(X))
     y[::10] += 6
@@ -22,7 +29,12 @@ def huber(rows: int = 100, features: int = 4, delta: float = 0.5, seed: int = 0)
 
 
 def cvar(rows: int = 100, features: int = 4, alpha: float = 0.2, seed: int = 0) -> DRORegression:
-    """Regression on synthetic data, judged by its worst fifth of the rows."""
+    """Regression on synthetic data, judged by its worst fifth of the rows.
+
+    Args:
+        rows, features, seed: As in `huber`.
+        alpha: The fraction of the rows that count as the worst, as in `DRORegression`.
+    """
     X, y, _ = _populations(rows, features, seed)
     return DRORegression(X, y, alpha=alpha, whiten=False, name="cvar")
 
@@ -30,19 +42,32 @@ def cvar(rows: int = 100, features: int = 4, alpha: float = 0.2, seed: int = 0) 
 def chi_square(
     rows: int = 100, features: int = 4, penalty: float = 1.0, seed: int = 0
 ) -> DRORegression:
-    """Regression on synthetic data, reweighted by an adversary who pays a chi-square penalty."""
+    """Regression on synthetic data, reweighted by an adversary who pays a chi-square penalty.
+
+    Args:
+        rows, features, seed: As in `huber`.
+        penalty: As in `DRORegression`.
+    """
     X, y, _ = _populations(rows, features, seed)
     return DRORegression(X, y, penalty=penalty, whiten=False, name="chi-square")
 
 
 def worst_group(rows: int = 100, features: int = 4, seed: int = 0) -> DRORegression:
-    """Regression on three synthetic groups of unequal size, judged by the worst."""
+    """Regression on three synthetic groups of unequal size, judged by the worst.
+
+    Args:
+        rows, features, seed: As in `huber`.
+    """
     X, y, groups = _populations(rows, features, seed)
     return DRORegression(X, y, groups=groups, whiten=False, name="worst-group")
 
 
 def worst_group_logistic(rows: int = 100, features: int = 4, seed: int = 0) -> DRORegression:
-    """Logistic regression on three synthetic groups of unequal size, judged by the worst."""
+    """Logistic regression on three synthetic groups of unequal size, judged by the worst.
+
+    Args:
+        rows, features, seed: As in `huber`.
+    """
     X, y, groups = _populations(rows, features, seed, noise=1.0)
     return DRORegression(
         X, y > 0, groups=groups, loss="logistic", whiten=False, name="worst-group-logistic"

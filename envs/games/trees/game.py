@@ -20,14 +20,20 @@ Policy = dict[str, Array]
 
 
 class TreeGame(QuadraticGame):
-    """A two-player constant-sum game tree in sequence form: F is minus the first player's payoff.
+    """A two-player constant-sum game tree with perfect recall, played in sequence form.
 
-    The first player is the primal one. `make_game`, `load_game` and `from_openspiel` build these.
+    The first player is the primal one, and F is minus its payoff. `make_game`, `load_game` and
+    `from_openspiel` build these too. A policy is a dict from the name of each information set to
+    the probabilities of its actions, in the order of `TreeGame.actions`.
 
     Args:
-        tree: What a `TreeBuilder` made.
-        start: A pair of points. The default is the uniform policy.
-        name: What plots and tables call the game.
+        tree: What `TreeBuilder.finish` returned.
+        start: A pair of points, or `"random"`. The default is the uniform policy.
+        name: As in `Game`.
+
+    Attributes:
+        tree: The tree, whose `nodes` holds its nodes and edges as flat arrays.
+        A: The sparse matrix for which F = xᵀAy.
     """
 
     def __init__(self, tree: Tree, *, start: Point | None = None, name: str | None = None) -> None:
@@ -47,19 +53,25 @@ class TreeGame(QuadraticGame):
 
     @property
     def actions(self) -> tuple[dict[str, tuple[str, ...]], dict[str, tuple[str, ...]]]:
-        """For each player, the names of the actions of each information set."""
+        """For each player, a dict from each information set's name to the names of its actions."""
         first, second = (dict(zip(p.names, p.actions, strict=True)) for p in self.tree.players)
         return first, second
 
     def policies(self, x: ArrayLike, y: ArrayLike) -> tuple[Policy, Policy]:
-        """The two policies, once the points are projected. A set with no mass gets the uniform."""
+        """The two policies that x and y play, after they are projected.
+
+        An information set that a player never reaches gets the uniform policy.
+        """
         first, second = map(_policy, self.tree.players, self._checked(x, y))
         return first, second
 
     def points(
         self, primal_policy: Mapping[str, ArrayLike], dual_policy: Mapping[str, ArrayLike]
     ) -> tuple[Array, Array]:
-        """The points x and y of two policies, each of which must cover all its player's sets."""
+        """The points x and y that `primal_policy` and `dual_policy` play.
+
+        Each policy must cover all its player's information sets.
+        """
         x, y = map(_point, self.tree.players, (primal_policy, dual_policy), PLAYERS)
         return x, y
 

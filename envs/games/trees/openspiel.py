@@ -43,12 +43,14 @@ def walk_openspiel(game: Any) -> Tree:
 
 
 def to_openspiel(game: Any, x: ArrayLike, y: ArrayLike) -> Any:
-    """Both players' policies, as a `TabularPolicy` of `open_spiel.python.policy`.
+    """Both players' policies in a game tree, as one of OpenSpiel's `TabularPolicy` objects.
 
-    Its `game` is the OpenSpiel game that it plays, in turn-based form.
+    The result's `game` is the OpenSpiel game that it plays, in turn-based form.
 
     Args:
-        game: A named tree game, one from `from_openspiel`, or the OpenSpiel game itself.
+        game: A named tree game, or one from `from_openspiel`. If OpenSpiel cannot load that game by
+            name, pass the OpenSpiel game itself.
+        x, y: The players' points.
     """
     import pyspiel
     from open_spiel.python.policy import TabularPolicy

@@ -78,6 +78,9 @@ def liars_dice(sides: int = 6) -> TreeGame:
     A bid such as "2x5" claims that two of the dice show 5. Each bid must be higher than the last,
     until a player says "liar", and wins 1 if the bid is false. An information set's name is the
     player's die and the bids so far, such as "3 1x2 1x5".
+
+    Args:
+        sides: The number of sides of a die, from 2 to 8.
     """
     sides = count("sides", sides, 2)
     if 2 * sides**2 * 4 ** min(sides, 30) > MAX_NODES:
@@ -111,6 +114,9 @@ def goofspiel(cards: int = 4) -> TreeGame:
 
     Players learn only who took each prize, and nobody takes it in a tie. The greater total wins 1.
     An information set's name is the player's own bids so far, such as "4 won, 1 lost".
+
+    Args:
+        cards: The number of cards in each hand, from 2 to 6.
     """
     cards = count("cards", cards, 2)
     if math.factorial(min(cards, 30)) ** 2 > MAX_NODES:

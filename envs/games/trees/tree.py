@@ -108,7 +108,10 @@ class _Set(NamedTuple):
 
 
 class TreeBuilder:
-    """Makes a `Tree` from one call for each node: a node first, then each child's subtree in turn.
+    """Builds the tree of a `TreeGame`, from one call for each node.
+
+    Add a node first, and then the subtree of each of its children in turn. A tree may have up to
+    ten million nodes.
 
     Example:
         >>> builder = TreeBuilder()
@@ -136,7 +139,10 @@ class TreeBuilder:
         return not self._waiting
 
     def chance(self, probabilities: Sequence[float]) -> None:
-        """A node at which chance picks a child. Rounded probabilities are scaled to sum to 1."""
+        """Add a node at which chance picks a child, with these `probabilities`.
+
+        They must sum to 1 within 1e-5, and are scaled to do so exactly.
+        """
         total = math.fsum(probabilities)
         if not (abs(total - 1) <= 1e-5 and min(probabilities) >= 0):
             raise ValueError(
@@ -148,7 +154,13 @@ class TreeBuilder:
         self._waiting += [(edge + k, x, y, reach * scaled[k]) for k in range(len(scaled))[::-1]]
 
     def decision(self, player: int, name: str, actions: Sequence[str]) -> None:
-        """A node of player 0 or 1, who cannot tell it from its other nodes of the same name."""
+        """Add a node at which a player chooses.
+
+        Args:
+            player: 0 for the first player, or 1 for the second.
+            name: The information set. The player cannot tell nodes of the same name apart.
+            actions: The names of the actions, which must be the same at each node of the set.
+        """
         if player not in (0, 1):
             raise ValueError(f"player must be 0 or 1, got {player!r}")
         sets, depths, actions = self._sets[player], self._depths[player], tuple(actions)
@@ -177,7 +189,13 @@ class TreeBuilder:
             self._waiting += [(edge + k, first + k, y, reach) for k in order]
 
     def leaf(self, payoff: float, second_payoff: float | None = None) -> None:
-        """An end of the game. By default the second player pays what the first receives."""
+        """Add an end of the game.
+
+        Args:
+            payoff: What the first player receives.
+            second_payoff: What the second player receives, by default the opposite. The two must
+                have the same sum at every leaf.
+        """
         second = -payoff if second_payoff is None else second_payoff
         if not (abs(payoff) <= 1e100 and abs(second) <= 1e100):
             raise ValueError(f"payoffs must lie within ±1e100, got {payoff} and {second}")
@@ -187,7 +205,12 @@ class TreeBuilder:
     def finish(
         self, *, openspiel: str | None = None, place: Callable[[int], str] | None = None
     ) -> Tree:
-        """The tree. For messages, `place` names a leaf from its number, counted from 0."""
+        """Check the tree and return it.
+
+        Args:
+            openspiel: The name of the same tree in OpenSpiel, if it has one, for `to_openspiel`.
+            place: A function that names a leaf in error messages, given its number from 0.
+        """
         if self._waiting:
             raise ValueError(f"the tree is unfinished: {len(self._waiting):,} branches lack a node")
         first, second = np.array(self._payoffs).reshape(-1, 2).T
