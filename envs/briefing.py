@@ -21,8 +21,9 @@ def seed_for(role: str, episode_seed: int) -> np.random.SeedSequence:
 class Briefing:
     """What a learner is told at its reset: facts about its own seat, and about the whole game.
 
-    `SaddleEnv.briefing` returns one. Nothing in it is derived from the solution. Both seats get the
-    same values from `horizon` on, since the theorems need one shared schedule.
+    It is a frozen dataclass, which `SaddleEnv.briefing` returns. Nothing in it is derived from the
+    solution. The first four attributes and the seeds are the seat's own. The rest are the same for
+    both seats, since the theorems need one shared schedule.
 
     Attributes:
         agent: The seat, which is `"primal_0"` or `"dual_0"`.

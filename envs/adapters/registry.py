@@ -35,7 +35,8 @@ def make_env(
         game: One of the keys of `NAMED_GAMES`.
         feedback: A `Feedback` model. The default is `GaussianNoise(0.1)`.
         max_cycles, metrics, render_mode: As in `SaddleEnv`.
-        options: The game's own options, as in `make_game`.
+        options: The game's own options, as in `make_game`. A `seed` among them draws the game, and
+            does not seed an episode.
     """
     return SaddleEnv(
         make_game(game, **options),

@@ -87,7 +87,12 @@ class TreeEnv(AECEnv):
         return self.observation_spaces[choice("agent", agent, AGENTS)]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        """Deal a hand. Without a seed, the draws carry on from the last one."""
+        """Deal a hand.
+
+        Args:
+            seed: It fixes chance's moves. Without one, the draws carry on from the hand before.
+            options: It is ignored.
+        """
         if seed is not None or self._random is None:
             self._random = np.random.default_rng(seed if seed is None else count("seed", seed, 0))
         self.agents = [PRIMAL, DUAL]

@@ -119,14 +119,18 @@ class Domain(Frozen):
     def box(self) -> tuple[Array, Array]:
         """A pair of arrays that bound each coordinate from below and from above.
 
-        Both are finite if the domain is bounded.
+        Both are finite if the domain is bounded. By default CVXPY finds them, with two calls for
+        each coordinate.
         """
         low, high = self._extremes
         return low.copy(), high.copy()
 
     @cached_property
     def diameter(self) -> float:
-        """The largest distance between two points, or a bound on it. It may be infinite."""
+        """The largest distance between two points, or a bound on it. It may be infinite.
+
+        The default is the diagonal of the `box`.
+        """
         low, high = self.box
         return float(np.linalg.norm(np.subtract(high, low)))
 

@@ -125,7 +125,7 @@ class Treeplex(Domain):
         return self.apply("policy_kernel", point=point)[0]
 
     def point(self, policy: ArrayLike) -> Array:
-        """The point that plays each information set's actions in proportion to these weights."""
+        """The point that plays each set's actions in proportion to their weights in `policy`."""
         return self.matched(policy, self.policy(policy))[1]
 
     def policy_kernel(self) -> Projection:

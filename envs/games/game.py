@@ -61,7 +61,7 @@ class Game(Frozen):
             start from its seed, as `Game.draw_start` describes.
         gap_radius: The radius of the `Game.gap_region`, in a game with an unbounded domain. The
             default is twice the distance from the start to the nearest saddle point, and at least
-            1. A bounded game refuses this argument.
+            1, and it grows to cover every random start. A bounded game refuses this argument.
         name: What plots and tables call the game. The default is the name of its class.
 
     Attributes:

@@ -30,9 +30,10 @@ class SB3Player(Learner):
             `.zip`, which is read without unpickling anything. A frozen player takes only `radius`
             and `normalize`.
         categorical: Whether the policy is a probability for each action of each information set. By
-            default it is in matrix games and trees, if the algorithm allows. Any other policy is
-            continuous, with the observations and actions of `SingleAgentEnv`. On a matrix game,
-            giving `radius`, `use_sde`, or `log_std_init` in `policy_kwargs` selects that one.
+            default it is in a tree, and in a matrix game if the algorithm is PPO, MaskablePPO, A2C
+            or TRPO. No other algorithm can train such a policy. Any other policy is continuous,
+            with the observations and actions of `SingleAgentEnv`. On a matrix game, giving
+            `radius`, `use_sde`, or `log_std_init` in `policy_kwargs` selects that one.
         radius: How far continuous actions reach from the start, as in `SingleAgentEnv`.
         reward_scale: A positive number that multiplies the rewards. By default they are
             standardised by the mean and deviation of those so far.

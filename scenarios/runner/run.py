@@ -36,7 +36,8 @@ def run(
             `Fixed` opponent.
         seeds: A count n, for seeds 0 to n − 1, or a list of different seeds.
         checkpoints: A count of log-spaced steps to measure, which end at the last step, or a list
-            of the steps themselves.
+            of the steps themselves. Scores are those of the last checkpoint, so a list should end
+            with `max_cycles`.
         keep_points: Whether to keep the points played at the checkpoints, in the result's `points`.
         regret: Whether to measure regret. By default it is measured beside the gap, but not under
             `SampledActions`, `Bandit` or `Minibatch`, where the exact losses would multiply the

@@ -31,8 +31,8 @@ class HuberRegression(Regression, QuadraticGame):
     is the mean of r²/(2δ) where |r| ≤ δ, and of |r| − δ/2 elsewhere. The dual player plays
     y = v/√n, which gives both players gradients of one size.
 
-    Strategies and the gap are in standardised units, so read a model through the methods below.
-    Each takes one strategy, or a matrix with one in each row.
+    Strategies and the gap are in standardised units, so read a model through the methods below. In
+    place of one strategy, they also take a matrix with one in each row.
 
     Args:
         X: The features, as an array or a DataFrame with a row for each sample. Text and categorical
