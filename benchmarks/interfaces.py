@@ -10,29 +10,48 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from plain import games, learners, solvers
-from saddlegym.envs import AGENTS, MatrixGame, SaddleEnv, SaddleVectorEnv, SingleAgentEnv
-from saddlegym.scenarios import run
+import pandas as pd
+from plain import games, learners, solvers, trees
+from saddlegym import envs, scenarios
+from saddlegym.envs import AGENTS, SaddleEnv, SaddleVectorEnv, SingleAgentEnv
+from saddlegym.envs.games.game import RandomStart
+from saddlegym.learners import PSOGDA
 from timing import best_seconds
 
 Times = tuple[float, float]
-BUDGET = 0.15
+BUDGET = 0.04  # Seconds for which a job is repeated.
+PLAIN_RUN = 0.25  # A run has as many steps as plain NumPy plays in this time, and at least 100.
+NOISE = envs.GaussianNoise(0.1)
 
 
 class Setting(NamedTuple):
+    """`learner` may be a pair. `metrics` are by default those that the plain step has too."""
+
     game: Any
-    feedback: Any
-    learner: Any
+    feedback: Any = NOISE
+    learner: Any = PSOGDA()
+    metrics: Any = None
 
     @property
     def options(self) -> dict[str, Any]:
-        """The metrics that the plain step has too. Other gaps are timed by themselves."""
-        metrics = None if isinstance(self.game, MatrixGame) else ["residual"]
-        return {"max_cycles": 10**9, "metrics": metrics}
+        bilinear = isinstance(self.game, envs.MatrixGame | envs.TreeGame)
+        usual = self.game.metrics if bilinear else ["residual"]
+        return {"max_cycles": 10**9, "metrics": self.metrics or usual}
+
+    def plain_step(self) -> Any:
+        return games.stepper(self.game, self.feedback, self.options["metrics"])
+
+    def plain_answer(self) -> Any:
+        return games.feedback(self.game, self.feedback, np.random.default_rng(0))
+
+
+def _pair(learner: Any) -> tuple[Any, Any]:
+    return learner if isinstance(learner, tuple) else (learner, learner)
 
 
 def _per_call(*jobs: Callable[[], object]) -> Times:
@@ -44,31 +63,40 @@ def _per_call(*jobs: Callable[[], object]) -> Times:
     return ours, plain
 
 
-def _briefings(setting: Setting, steps: int) -> list[Any]:
+def _plain_play(
+    setting: Setting, steps: int, seeds: int, answer: Any, measure: Any = None
+) -> Callable[[], list[Any]]:
+    """A function that plays, and lists what `measure` makes of the points at 40 checkpoints."""
     env = SaddleEnv(setting.game, setting.feedback, max_cycles=steps, metrics=())
     env.reset(seed=0)
-    return [env.briefing(agent) for agent in AGENTS]
+    seats = [*zip(_pair(setting.learner), map(env.briefing, AGENTS), strict=True)]
+    tables = [learners.rate_table(*seat) for seat in seats]
+    checkpoints = {*range(steps - 1, 0, -(steps // 40))} if measure else ()
 
+    def start(briefing: Any) -> np.ndarray:
+        if isinstance(setting.game.start, RandomStart):
+            flat = np.ones(briefing.domain.n)
+            return np.random.default_rng(0).dirichlet(flat, (seeds,)[seeds == 1 :])
+        return np.tile(briefing.start, (seeds, 1)[seeds == 1 :])
 
-def _plain_play(setting: Setting, steps: int, seeds: int, answer: Any) -> Callable[[], None]:
-    briefings = _briefings(setting, steps)
-    tables = [learners.rate_table(setting.learner, briefing) for briefing in briefings]
-
-    def play() -> None:
+    def play() -> list[Any]:
         primal, dual = (
-            learners.player(setting.learner, b, table, np.tile(b.start, (seeds, 1)[seeds == 1 :]))
-            for b, table in zip(briefings, tables, strict=True)
+            learners.player(*seat, table, start(seat[1]))
+            for seat, table in zip(seats, tables, strict=True)
         )
-        x, y = next(primal), next(dual)
-        for _ in range(steps):
+        x, y, measured = next(primal), next(dual), []
+        for step in range(steps):
             gx, gy, value, *_ = answer(x, y)
+            if step in checkpoints:
+                measured.append(measure(x, y))
             x, y = primal.send((gx, -value)), dual.send((gy, value))
+        return measured
 
     return play
 
 
 def _steps_within(seconds: float, setting: Setting, seeds: int, answer: Any) -> int:
-    return max(20, int(seconds / best_seconds(_plain_play(setting, 3, seeds, answer), 0) * 3))
+    return max(20, int(seconds / best_seconds(_plain_play(setting, 4, seeds, answer), 0) * 4))
 
 
 def _points(setting: Setting, copies: int = 0) -> list[np.ndarray]:
@@ -81,20 +109,16 @@ def _points(setting: Setting, copies: int = 0) -> list[np.ndarray]:
 
 
 def step(setting: Setting, copies: int = 0) -> Times:
-    game, feedback, options = setting.game, setting.feedback, setting.options
     kind, batch = (SaddleVectorEnv, {"num_envs": copies}) if copies else (SaddleEnv, {})
-    env, plain = kind(game, feedback, **options, **batch), games.stepper(game, feedback, True)
+    env = kind(setting.game, setting.feedback, **setting.options, **batch)
     env.reset(seed=0)
     actions = dict(zip(AGENTS, points := _points(setting, copies), strict=True))
-    return _per_call(lambda: env.step(actions), lambda: plain(*points))
+    return _per_call(partial(env.step, actions), partial(setting.plain_step(), *points))
 
 
 def single_agent(setting: Setting) -> Times:
-    game, feedback = setting.game, setting.feedback
-    env, plain = (
-        SingleAgentEnv(game, feedback, **setting.options),
-        games.stepper(game, feedback, True),
-    )
+    game, plain = setting.game, setting.plain_step()
+    env = SingleAgentEnv(game, setting.feedback, **setting.options)
     env.reset(seed=0)
     (x, y), action = game.start, (_points(setting)[0] - game.start[0]).astype(np.float32)
     return _per_call(lambda: env.step(action), lambda: plain(x + 0.5 * action, y)[0].astype("f"))
@@ -103,7 +127,7 @@ def single_agent(setting: Setting) -> Times:
 def by_hand(env: SaddleEnv, learner: Any) -> None:
     """One episode of the hand-written loop."""
     env.reset(seed=0)
-    players = {agent: copy.copy(learner) for agent in env.agents}
+    players = dict(zip(env.agents, map(copy.copy, _pair(learner)), strict=True))
     for agent, player in players.items():
         player.reset(env.briefing(agent))
     while env.agents:
@@ -114,24 +138,84 @@ def by_hand(env: SaddleEnv, learner: Any) -> None:
 
 
 def loop(setting: Setting) -> Times:
-    answer = games.stepper(setting.game, setting.feedback, True)
-    steps = _steps_within(BUDGET, setting, 1, answer)
+    steps = _steps_within(2 * BUDGET, setting, 1, answer := setting.plain_step())
     env = SaddleEnv(setting.game, setting.feedback, **setting.options | {"max_cycles": steps})
-    plain = _plain_play(setting, steps, 1, answer)
-    return best_seconds(lambda: by_hand(env, setting.learner), BUDGET) / steps, best_seconds(
-        plain, 0
-    ) / steps
+    ours = best_seconds(partial(by_hand, env, setting.learner), BUDGET)
+    return ours / steps, _once(_plain_play(setting, steps, 1, answer)) / steps
 
 
-def compiled(setting: Setting, seeds: int) -> Times:
-    answer = games.feedback(setting.game, setting.feedback, np.random.default_rng(0))
-    steps = max(100, _steps_within(3 * BUDGET, setting, seeds, answer))
+def compiled(setting: Setting, seeds: int, metric: Any = None) -> Times:
+    """`run`, scored at the last step. Both sides call any `metric` 40 times for each seed."""
+
+    def measure(x: np.ndarray, y: np.ndarray) -> list[float]:
+        return list(map(metric, np.atleast_2d(x), np.atleast_2d(y)))
+
+    steps = max(100, _steps_within(PLAIN_RUN, setting, seeds, answer := setting.plain_answer()))
     env = SaddleEnv(setting.game, setting.feedback, max_cycles=steps, metrics=["residual"])
-    options = {"seeds": seeds, "checkpoints": 1, "progress": False}
-    ours = best_seconds(lambda: run(env, setting.learner, **options), BUDGET)
-    return ours / (steps * seeds), _once(_plain_play(setting, steps, seeds, answer)) / (
-        steps * seeds
-    )
+    options = {"metrics": {"own": metric}} if metric else {"checkpoints": 1}
+    plain = _plain_play(setting, steps, seeds, answer, metric and measure)
+    return _run_beside(plain, env, setting.learner, steps, seeds, **options)
+
+
+def game_for_each_seed(setting: Setting, seeds: int) -> Times:
+    """Both sides draw the random matrices, and find the norm of each."""
+    rows, columns = setting.game.A.shape
+
+    def answer() -> Any:
+        matrices = (random := np.random.default_rng(0)).uniform(-1, 1, (seeds, rows, columns))
+        np.linalg.norm(matrices, 2, axis=(1, 2))
+        return games.stacked(matrices, NOISE.std, random)
+
+    def env(seed: int) -> SaddleEnv:
+        game = envs.make_game("random-matrix", rows=rows, columns=columns, seed=seed)
+        return SaddleEnv(game, NOISE, max_cycles=steps, metrics=["residual"])
+
+    def plain() -> None:
+        _plain_play(setting, steps, seeds, answer())()
+
+    steps = max(100, _steps_within(PLAIN_RUN, setting, seeds, answer()))
+    return _run_beside(plain, env, setting.learner, steps, seeds, checkpoints=1)
+
+
+def _run_beside(plain: Any, env: Any, learner: Any, steps: int, seeds: int, **more: Any) -> Times:
+    ours = partial(scenarios.run, env, learner, seeds=seeds, progress=False, **more)
+    return best_seconds(ours, BUDGET) / (steps * seeds), _once(plain) / (steps * seeds)
+
+
+def sweep(setting: Setting, seeds: int = 8) -> Times:
+    """Five noise levels into a folder. The plain table has the gap alone, at 40 checkpoints."""
+    game, levels, gap = setting.game, [0.1, 0.2, 0.3, 0.4, 0.5], solvers.gap(setting.game)
+    steps = max(100, _steps_within(PLAIN_RUN / len(levels), setting, seeds, setting.plain_answer()))
+    cells = [setting._replace(feedback=envs.GaussianNoise(std)) for std in levels]
+    plays = [
+        _plain_play(cell, steps, seeds, cell.plain_answer(), lambda x, y: [*map(gap, x, y)])
+        for cell in cells
+    ]
+    noise = {"type": "GaussianNoise", "std": {"grid": levels}}
+    scenario = {"game": game, "feedback": noise, "learners": {"learner": setting.learner}}
+
+    def ours() -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            scenarios.sweep(folder=folder, steps=steps, seeds=seeds, progress=False, **scenario)
+
+    def plain() -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            pd.concat(pd.DataFrame(play()) for play in plays).to_csv(Path(folder, "table.csv"))
+
+    return best_seconds(ours, BUDGET), _once(plain)
+
+
+def hand(setting: Setting) -> Times:
+    """One hand of random play through `TreeEnv`."""
+    env, random = envs.TreeEnv(setting.game), np.random.default_rng(0)
+
+    def ours() -> None:
+        env.reset()
+        for _ in env.agent_iter():
+            observation, _, ended, _, _ = env.last()
+            env.step(None if ended else trees.random_action(observation["action_mask"], random))
+
+    return _per_call(ours, trees.hands(setting.game, random))
 
 
 def gap(setting: Setting) -> Times:

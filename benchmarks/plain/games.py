@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from saddlegym import envs
 
+from . import trees
+
 Array = np.ndarray
 # (x, y) ↦ each player's loss gradient, and F.
 Oracle = Callable[[Array, Array], tuple[Array, Array, Any]]
@@ -14,6 +16,8 @@ Oracle = Callable[[Array, Array], tuple[Array, Array, Any]]
 def projection(domain: Any) -> Callable[[Array], Array]:
     if domain.unconstrained:
         return lambda v: v
+    if domain.is_treeplex:
+        return trees.projection(domain)
     if isinstance(domain, envs.Bounds):
         return lambda v: np.minimum(np.maximum(v, domain.low), domain.high)
     if isinstance(domain, envs.Ball):
@@ -38,6 +42,8 @@ def projection(domain: Any) -> Callable[[Array], Array]:
 
 
 def oracle(game: Any) -> Oracle:
+    if isinstance(game, envs.CustomGame) and game.jit:  # Its functions take matrices too.
+        return lambda x, y: (game.dF_dx(x, y), -game.dF_dy(x, y), 0.0)
     if isinstance(game, envs.CustomGame):
         return lambda x, y: (_rows(game.dF_dx, x, y), -_rows(game.dF_dy, x, y), 0.0)
     if isinstance(game, envs.DRORegression):
@@ -59,6 +65,17 @@ def oracle(game: Any) -> Oracle:
         return gx, gy, value
 
     return quadratic
+
+
+def stacked(matrices: Array, std: float, random: np.random.Generator) -> Oracle:
+    """Noisy gradients, where each seed has a matrix game of its own."""
+
+    def noisy(x: Array, y: Array) -> tuple[Array, Array, Any]:
+        gx, gy = (matrices @ y[..., None])[..., 0], -(x[..., None, :] @ matrices)[..., 0, :]
+        noise = (random.normal(0, std, g.shape) for g in (gx, gy))
+        return gx + next(noise), gy + next(noise), np.vecdot(x, gx)
+
+    return noisy
 
 
 def _rows(function: Callable[[Array, Array], Array], x: Array, y: Array) -> Array:
@@ -93,8 +110,11 @@ def _dro(game: Any) -> Oracle:
 
 def feedback(game: Any, model: Any, random: np.random.Generator) -> Oracle:
     """The oracle as the players see it."""
+    tree = isinstance(game, envs.TreeGame)
     if isinstance(model, envs.SampledActions):
-        return _sampled_actions(game, random)
+        return (_sampled_plans if tree else _sampled_actions)(game, random)
+    if isinstance(model, envs.Bandit):
+        return (_one_hand if tree else _bandit)(game, random)
     if isinstance(model, envs.Minibatch):
         return _minibatch(game, model.size, random)
     exact = oracle(game)
@@ -127,6 +147,37 @@ def _sampled_actions(game: Any, random: np.random.Generator) -> Oracle:
     return sampled
 
 
+def _sampled_plans(game: Any, random: np.random.Generator) -> Oracle:
+    """Chance is not sampled, since a sparse product is quicker than a walk in Python."""
+    exact, (left, right) = oracle(game), game.domains
+    return lambda x, y: exact(trees.pure_plan(left, x, random), trees.pure_plan(right, y, random))
+
+
+def one_hot(drawn: Array, n: int) -> Array:
+    return (np.arange(n) == drawn[..., None]) * 1.0
+
+
+def _bandit(game: Any, random: np.random.Generator) -> Oracle:
+    def drawn(x: Array, y: Array) -> tuple[Array, Array, Any]:
+        row, column = draw(x, random), draw(y, random)
+        return one_hot(row, x.shape[-1]), one_hot(column, y.shape[-1]), game.A[row, column]
+
+    return drawn
+
+
+def _one_hand(game: Any, random: np.random.Generator) -> Oracle:
+    """It draws among all the leaves, which suits a small tree."""
+    nodes = game.tree.nodes
+    fields = nodes.x_sequence, nodes.y_sequence, nodes.reach, -nodes.payoff
+    rows, columns, reach, losses = (field[nodes.mover == trees.LEAF] for field in fields)
+
+    def drawn(x: Array, y: Array) -> tuple[Array, Array, Any]:
+        leaf = draw(reach * x[..., rows] * y[..., columns], random)
+        return one_hot(rows[leaf], x.shape[-1]), one_hot(columns[leaf], y.shape[-1]), losses[leaf]
+
+    return drawn
+
+
 def _minibatch(game: Any, size: int, random: np.random.Generator) -> Oracle:
     design, (_, target, group, share, stiffness, center, *_) = game.design(), game.terms
     share = share * len(design) / size
@@ -143,21 +194,31 @@ def _minibatch(game: Any, size: int, random: np.random.Generator) -> Oracle:
     return sampled
 
 
-def stepper(game: Any, model: Any, measure: bool) -> Callable[[Array, Array], Any]:
-    """What `env.step` does: project, answer, and give the residual and a matrix game's gap."""
-    project_x, project_y = map(projection, game.domains)
-    answer, lipschitz = feedback(game, model, np.random.default_rng(0)), game.lipschitz
+def least_loss(domain: Any, g: Array) -> Array:
+    return trees.least_loss(domain, g) if domain.is_treeplex else g.min(-1)
+
+
+def stepper(game: Any, model: Any, metrics: Any) -> Callable[[Array, Array], Any]:
+    """What `env.step` does: project, answer, and measure. Only a bilinear game has the gap."""
+    (left, right), lipschitz = game.domains, game.lipschitz
+    project_x, project_y, move_x, move_y = map(projection, 2 * game.domains)
+    answer = feedback(game, model, np.random.default_rng(0))
     exact = None if model.needs_oracle else oracle(game)
+    solution = game.solve() if "solution_distance" in metrics else None
 
     def step(x: Array, y: Array) -> Any:
-        x, y, info = project_x(x), project_y(y), {}
+        x, y = project_x(x), project_y(y)
         shown = answer(x, y)
-        if measure:
-            gx, gy, _ = exact(x, y) if exact else shown  # Noise does not change the cost.
-            dx, dy = x - project_x(x - gx / lipschitz), y - project_y(y - gy / lipschitz)
-            info["residual"] = lipschitz * np.sqrt(np.vecdot(dx, dx) + np.vecdot(dy, dy))
-            if isinstance(game, envs.MatrixGame):
-                info["gap"] = -gx.min(-1) - gy.min(-1)
+        gx, gy, value = exact(x, y) if exact else shown  # Noise does not change the cost.
+        dx, dy = x - move_x(x - gx / lipschitz), y - move_y(y - gy / lipschitz)
+        info = [lipschitz * np.sqrt(np.vecdot(dx, dx) + np.vecdot(dy, dy))]
+        if "gap" in metrics:
+            low, high = least_loss(left, gx), -least_loss(right, gy)
+            info.append(high - low)
+        if solution:
+            dx, dy, best = x - solution.x, y - solution.y, solution.payoffs[1]
+            info += [value - low, high - value, high - best, best - low]
+            info.append(np.sqrt(np.vecdot(dx, dx) + np.vecdot(dy, dy)))
         return *shown, info
 
     return step

@@ -9,11 +9,14 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from own_rules import Restarted
 from saddlegym import learners
 
-from .games import Array, draw, projection
+from . import trees
+from .games import Array, draw, one_hot, projection
 
 Player = Generator[Array, tuple[Array, Any], None]
+OwnRule = learners.jit(Restarted)
 
 
 def rate_table(learner: Any, briefing: Any) -> list[tuple[float, int]]:
@@ -26,7 +29,22 @@ def rate_table(learner: Any, briefing: Any) -> list[tuple[float, int]]:
 
 
 def player(learner: Any, briefing: Any, table: list[tuple[float, int]], start: Array) -> Player:
-    return RULES[type(learner)](start, projection(briefing.domain), table, briefing)
+    if isinstance(learner, learners.Alternating):
+        return _alternating(player(learner.learner, briefing, table, start), briefing)
+    if isinstance(learner, learners.CFR):
+        rule = _cfr(start, table, briefing.domain, learner.variant)
+        return _alternating(rule, briefing) if learner.alternating else rule
+    rules = TREE_RULES if briefing.domain.is_treeplex else RULES
+    return rules[type(learner)](start, projection(briefing.domain), table, briefing)
+
+
+def _alternating(rule: Player, briefing: Any) -> Player:
+    point = next(rule)
+    if briefing.agent == "dual_0":
+        yield point
+    while True:
+        point = rule.send((yield point))
+        yield point
 
 
 def _gradient(
@@ -74,13 +92,83 @@ def _multiplicative(
         x /= x.sum(-1, keepdims=True)
 
 
-def _exp3(start: Array, project: Any, table: Any, briefing: Any) -> Player:
-    x, random, actions = start, np.random.default_rng(0), np.arange(start.shape[-1])
-    for eta, *_ in table:
-        vertex = (actions == draw(x, random)[..., None]) * 1.0
-        _, reward = yield vertex
-        x = x * np.exp(-eta * (briefing.reward_range[1] - reward)[..., None] * vertex / (x + 1e-9))
+def _anchored_weights(
+    start: Array, project: Any, table: Any, briefing: Any, mutation: bool
+) -> Player:
+    x = anchor = start
+    mu = briefing.lipschitz / (4 * start.shape[-1])
+    for eta, t in table:
+        g, _ = yield x
+        x = x * np.exp(-eta * (g + mu * (1 - anchor / x if mutation else np.log(x / anchor))))
         x /= x.sum(-1, keepdims=True)
+        anchor = anchor if t % 1000 else x
+
+
+def _exp3(start: Array, project: Any, table: Any, briefing: Any, entropy: float = 0) -> Player:
+    x, random, n = start, np.random.default_rng(0), start.shape[-1]
+    for eta, t in table:
+        vertex = None if briefing.bandit else one_hot(draw(x, random), n)
+        shown, reward = yield x if vertex is None else vertex
+        losses = (briefing.reward_range[1] - reward)[..., None] / (x + eta)
+        g = losses * (shown if vertex is None else vertex)
+        x = x * np.exp(-eta * (g + entropy * np.log(x) if entropy else g))
+        x /= x.sum(-1, keepdims=True)
+        x = np.maximum(x, 1 / (n * (t + 2) ** 2)) if entropy else x
+
+
+def _tree_weights(start: Array, project: Any, table: Any, briefing: Any) -> Player:
+    """Exp3-IX under bandit feedback, and otherwise MMD."""
+    x, domain = start, briefing.domain
+    logits = magnet = np.log(domain.policy(start))
+    for eta, _ in table:
+        g, reward = yield x
+        if briefing.bandit:
+            g = g * ((briefing.reward_range[1] - reward) / (np.vecdot(g, x) + eta))[..., None]
+        else:
+            g = g + 0.1 * (logits - magnet)
+        logits = trees.log_policy(domain, logits - eta * g)
+        x = trees.point(domain, np.exp(logits))
+
+
+def _cfr(start: Array, table: Any, domain: Any, variant: str) -> Player:
+    x, policy, regrets, total = start, domain.policy(start), 0.0, 0.0
+    for _, t in table:
+        g, _ = yield x
+        total += x if variant == "vanilla" else (t + 1) ** (1 if variant == "plus" else 2) * x
+        regrets += (regret := trees.regrets(domain, policy, g))
+        if variant == "discounted":
+            regrets *= np.where(regrets > 0, 1 / (1 + (t + 1) ** -1.5), 0.5)
+        elif variant != "vanilla":
+            regrets = np.maximum(regrets, 0)
+        weights = regrets + regret if variant == "predictive" else regrets
+        x = trees.point(domain, policy := trees.normalised(domain, np.maximum(weights, 1e-100)))
+
+
+def _adam(start: Array, project: Any, table: Any, briefing: Any) -> Player:
+    u, squares, last = start, 0.0, 0.0
+    for eta, t in table:
+        g, _ = yield u
+        g = g - g.mean(-1, keepdims=True)
+        squares = 0.999 * squares + 0.001 * g * g
+        d = g / (np.sqrt(squares / (1 - 0.999 ** (t + 1))) + 1e-8)
+        u, last = project(u - eta * (2 * d - last)), d
+
+
+def _opponent(start: Array, project: Any, table: Any, briefing: Any, responds: bool) -> Player:
+    x = start
+    for _ in table:
+        g, _ = yield x
+        x = one_hot(g.argmin(-1), x.shape[-1]) if responds else x
+
+
+def _own_rule(start: Array, project: Any, table: Any, briefing: Any) -> Player:
+    u, velocity, squares = start, 0 * start, 1.0
+    for _ in table:
+        g, _ = yield u
+        squares = squares + np.vecdot(g, g)
+        kept = 0.5 * (np.vecdot(g, velocity) <= 0)
+        velocity = kept[..., None] * velocity - (0.1 / np.sqrt(squares))[..., None] * g
+        u = project(u + velocity)
 
 
 def _regret_matching(start: Array, project: Any, table: Any, briefing: Any) -> Player:
@@ -123,7 +211,16 @@ RULES = {
     learners.MWU: _multiplicative,
     learners.OMWU: partial(_multiplicative, optimism=True),
     learners.MMD: partial(_multiplicative, alpha=0.1),
+    learners.M2WU: partial(_anchored_weights, mutation=True),
+    learners.APMD: partial(_anchored_weights, mutation=False),
     learners.Exp3: _exp3,
+    learners.Exp3IX: _exp3,
+    learners.RegularizedExp3: partial(_exp3, entropy=0.1),
+    learners.OptimisticAdam: _adam,
     learners.RegretMatching: _regret_matching,
     learners.TrailingAnchor: _trailing_anchor,
+    learners.Fixed: partial(_opponent, responds=False),
+    learners.BestResponder: partial(_opponent, responds=True),
+    OwnRule: _own_rule,
 }
+TREE_RULES = RULES | {learners.MMD: _tree_weights, learners.Exp3IX: _tree_weights}

@@ -8,7 +8,7 @@ import numpy as np
 from saddlegym import envs
 from scipy import optimize, sparse
 
-from .games import Array, oracle
+from .games import Array, least_loss, oracle
 
 
 def gap(game: Any) -> Callable[[Array, Array], float]:
@@ -28,6 +28,8 @@ def gap(game: Any) -> Callable[[Array, Array], float]:
 def _gain(hessian: Any, domain: Any, region: Any) -> Callable[[Array, Array], float]:
     if hessian is None and isinstance(domain, envs.Simplex):
         return lambda u, g: u @ g - domain.total * g.min()
+    if hessian is None and domain.is_treeplex:
+        return lambda u, g: u @ g - least_loss(domain, g)
     if hessian is None and isinstance(domain, envs.Ball):
         return lambda u, g: u @ g + domain.radius * np.linalg.norm(g)
     if hessian is not None and hessian.ndim == 1 and isinstance(domain, envs.Bounds) and not region:
@@ -74,6 +76,14 @@ def solve(game: Any) -> object:
         a_ub = sparse.hstack([sparse.csr_array(game.A.T), -np.ones((m, 1))])
         a_eq, bounds = [[1] * n + [0]], [(0, None)] * n + [(None, None)]
         return optimize.linprog([0] * n + [1], a_ub, np.zeros(m), a_eq, [1], bounds)
+    if isinstance(game, envs.TreeGame):
+        own, other = (domain.flows for domain in game.domains)
+        n, k = own.shape[1], other.shape[0]
+        a_ub = sparse.hstack([game.A.T, -other.T])
+        a_eq = sparse.hstack([own, sparse.csr_array((own.shape[0], k))])
+        limits = a_ub, np.zeros(a_ub.shape[0]), a_eq, np.eye(1, own.shape[0])[0]
+        bounds = [(0, None)] * n + [(None, None)] * k
+        return optimize.linprog(np.eye(1, n + k, n)[0], *limits, bounds)
     if isinstance(game, envs.QuadraticGame) and game.x_domain.unconstrained:
         system = np.block([[game.P, game.A], [-game.A.T, game.Q]])
         return np.linalg.lstsq(system, -np.concatenate([game.b, game.c]))
