@@ -44,13 +44,14 @@ class SB3Player(Learner):
             hundredth with the square of the share of the episode that is left. A categorical
             policy's entropy coefficient falls likewise, from six times `ent_coef` to `ent_coef`.
         callback: One of Stable-Baselines3's callbacks, or a list of them. If one returns false, the
-            policy plays on unchanged.
+            policy plays on unchanged. A `CheckpointCallback`'s prefix gains the seat and the seed.
         save_to: A folder for the model of each episode, which is written when that ends or on
             `close()`, as `PPO-primal_0-seed0-steps4096.zip`. No file is replaced.
         log_to: A folder for the log of each episode, as `PPO-primal_0-seed0/progress.csv`.
         options: Further arguments for the algorithm's constructor, such as `ent_coef=0.1`. `env`,
             `seed` and `device` are refused, since the player sets them. Several defaults differ
-            from the library's, to suit a repeated game.
+            from the library's, to suit a repeated game, and a replay buffer is by default no longer
+            than the episode.
 
     Attributes:
         model: The algorithm's object, from `reset` on. A frozen player has none, and a copy of a

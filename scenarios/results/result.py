@@ -22,10 +22,11 @@ TABLES, ARRAYS = ("table", "runs"), ("strategies", "points", "averages")
 class Result(Measurements):
     """What `run` or `sweep` measured. Printing it shows its summary.
 
-    The result of `run` is a plain one, with one cell. A sweep's has a cell for each point of its
-    grids. The cells' labels are then the first columns of the tables, and the keys of `strategies`,
-    `averages` and `points` are tuples of the labels' values and the learner's name. `curves`,
-    `policies`, `scores` and `plot_trajectories` need a plain result, which `Result.cell` gives.
+    `run` gives a plain result, and so does a sweep with no grid or case. Any other sweep gives a
+    cell for each point of its grids. The cells' labels are then the first columns of the tables,
+    and the keys of `strategies`, `averages` and `points` are tuples of the labels' values and the
+    learner's name. `curves`, `policies`, `scores` and `plot_trajectories` need a plain result,
+    which `Result.cell` gives.
 
     Attributes:
         table: A DataFrame with a row for each `learner`, `seed` and checkpoint `step`, and a column

@@ -41,8 +41,8 @@ def run(
         keep_points: Whether to keep the points played at the checkpoints, in the result's `points`.
         regret: Whether to measure regret. By default it is measured beside the gap, but not under
             `SampledActions`, `Bandit` or `Minibatch`, where the exact losses would multiply the
-            cost of a step. Against an opponent that does not learn it is the score, and is always
-            measured.
+            cost of a step. Against an opponent that does not learn it is the score, and is measured
+            in every game that has it.
         metrics: Columns to add to the environment's. Give a name that `SaddleEnv` takes, a dict
             from new names to functions, or a list of those. A function takes one seed's played x
             and y at a checkpoint, and returns a number.

@@ -35,9 +35,11 @@ class HuberRegression(Regression, QuadraticGame):
     place of one strategy, they also take a matrix with one in each row.
 
     Args:
-        X: The features, as an array or a DataFrame with a row for each sample. Text and categorical
-            columns become indicators.
-        y: The target, with a number for each row. Rows are matched by position.
+        X: The features, as an array or a DataFrame with a row for each sample. Numbers must lie
+            within ±1e50. A text or categorical column becomes an indicator for each category but
+            the first. Without an intercept, the first such column keeps them all.
+        y: The target, with a number for each row. It must not be categorical. Rows are matched by
+            position, so a Series that has X's index in another order is refused.
         delta: δ, as a multiple of `unit`. With 0, the loss is the absolute deviation.
         unit: What the target is divided by. If the game standardises, the default is the lesser of
             the target's standard deviation and a robust scale, which outliers cannot inflate.

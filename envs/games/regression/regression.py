@@ -47,7 +47,8 @@ class Regression(Game):
     def predict(self, x: ArrayLike, X: Any) -> Array:
         """The prediction of the model x for each row of X.
 
-        If the game was built from a DataFrame, a DataFrame's columns are found by name.
+        If the game was built from a DataFrame, a DataFrame's columns are found by name. A category
+        that the game has not seen is refused, since it has no coefficient.
         """
         return self._predictions(x, X) * self.unit + self._origin
 
