@@ -1,4 +1,4 @@
-"""A game of one's own: a portfolio of three assets against a market that shifts their returns."""
+"""Build a game: a portfolio of three assets plays against a market that shifts their returns."""
 
 import numpy as np
 from saddlegym.envs import Ball, GaussianNoise, QuadraticGame, SaddleEnv, Simplex
@@ -16,5 +16,5 @@ env = SaddleEnv(game, GaussianNoise(0.1), max_cycles=20_000)
 result = run(env, {"PS-OGDA": PSOGDA(), "GOMA": GOMA()}, seeds=8)
 
 learned = result.strategies["PS-OGDA"][0].mean(axis=0)
-print(result.summary())
+print(result)
 print("learned weights:", learned.round(2), "exact:", game.solve().x.round(2))

@@ -1,4 +1,4 @@
-"""A learner of one's own, in plain NumPy and compiled, beside a built-in one."""
+"""Write a learner in NumPy, compile it with `@jit`, and compare it with a built-in one."""
 
 from saddlegym.envs import Briefing, make_env
 from saddlegym.envs.arrays import Array
@@ -16,17 +16,14 @@ class AnchoredDescent(Learner):
     def reset(self, briefing: Briefing) -> None:
         self.briefing, self.strategy, self.steps = briefing, briefing.start, 0
 
-    def act(self) -> Array:
-        return self.strategy
-
     def observe(self, gradient: Array, reward: float) -> None:
         self.steps += 1
         briefing, t = self.briefing, self.steps + 10
-        anchor = self.pull * t**-0.25 * (self.strategy - briefing.start)
-        step = t**-0.6 * (gradient / briefing.lipschitz + anchor)
+        pull = self.pull * t**-0.25 * (self.strategy - briefing.start)
+        step = t**-0.6 * (gradient / briefing.lipschitz + pull)
         self.strategy = briefing.domain.project(self.strategy - step)
 
 
 env = make_env("biased-rps", max_cycles=2000)
 result = run(env, {"mine": AnchoredDescent(pull=0.5), "PS-OGDA": PSOGDA()}, seeds=64)
-print(result.summary())
+print(result)

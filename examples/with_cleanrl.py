@@ -1,4 +1,4 @@
-"""PPO in one file, in the style of CleanRL: one network plays both seats of Kuhn poker."""
+"""Train PPO on Kuhn poker in one file, in the style of CleanRL. One network plays both seats."""
 
 import numpy as np
 import torch

@@ -1,4 +1,4 @@
-"""SuperSuit and Stable-Baselines3: one PPO policy for both seats of an unbounded game."""
+"""Train one PPO policy for both seats of a game, with SuperSuit and Stable-Baselines3."""
 
 import supersuit
 from saddlegym.envs import RLView, make_env

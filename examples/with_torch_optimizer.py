@@ -1,4 +1,4 @@
-"""A torch optimiser as a learner, in a game whose gradients come from autodiff."""
+"""Use a PyTorch optimiser as a learner, in a game whose gradients come from autodiff."""
 
 from collections.abc import Callable
 
@@ -44,4 +44,4 @@ box = Bounds([-1, -1], [1, 1])
 game = CustomGame(dF_dx=derivative(0), dF_dy=derivative(1), x_domain=box, y_domain=box)
 env = SaddleEnv(game, GaussianNoise(0.1), max_cycles=300)
 result = run(env, {"Adam": TorchOptimizer(), "PS-OGDA": PSOGDA()}, seeds=2)
-print(result.summary())
+print(result)

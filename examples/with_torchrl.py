@@ -1,4 +1,4 @@
-"""A TorchRL rollout with a network for each agent, on a game with 3 rows and 5 columns."""
+"""Collect a TorchRL rollout with a network for each agent, on a 3×5 matrix game."""
 
 from saddlegym.envs import RLView, make_env
 from tensordict.nn import TensorDictModule, TensorDictSequential
@@ -8,7 +8,7 @@ from torchrl.modules import MLP
 view = RLView(make_env("random-matrix", rows=3, columns=5, max_cycles=20))
 env = PettingZooWrapper(view, categorical_actions=False, seed=0)
 
-# Each agent is a group of its own.
+# TorchRL puts each agent in a group of its own, named "primal" or "dual".
 networks = [
     TensorDictModule(MLP(n, n), in_keys=[(group, "observation")], out_keys=[(group, "action")])
     for group, n in (("primal", 3), ("dual", 5))
