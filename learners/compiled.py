@@ -82,7 +82,7 @@ class Seat(NamedTuple):
 
     Attributes:
         played: The point to play next. It begins at the start, and must stay in the domain.
-        iterate: The learner's `strategy`. It begins at the start too.
+        iterate: The learner's `strategy`. It too begins at the start, and must stay in the domain.
         gradient: What the feedback has just shown. An update may overwrite it.
         reward: The reward that came with it.
         rates: The numbers from `CompiledLearner.rates`. Those of a step are

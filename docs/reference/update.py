@@ -5,6 +5,7 @@ it is replaced by that name's signature and docstring. Everything else is writte
 the headings, the introductions, the "Guide:" lines, and the entries of names with no docstring.
 """
 
+import collections
 import dataclasses
 import functools
 import inspect
@@ -20,6 +21,7 @@ from saddlegym.scenarios import catalogue, results, runner, sweeps
 
 FOLDER = Path(__file__).parent
 MODULES = envs, learners, runner, sweeps, results, catalogue, kernels, arrays, compiled, schedules
+PUBLIC = collections.ChainMap(*map(vars, MODULES))
 ENTRY = re.compile(r"^(####?) (\S+)\n(.*?)(?=^#|^Guide: |\Z)", re.MULTILINE | re.DOTALL)
 SECTION = re.compile(r"^(Args|Attributes|Returns|Raises|Example):\n", re.MULTILINE)
 
@@ -33,8 +35,7 @@ def find(name: str) -> Any:
     if name in envs.NAMED_GAMES:
         return inspect.unwrap(envs.NAMED_GAMES[name])
     first, *rest = name.split(".")
-    module = next(module for module in MODULES if hasattr(module, first))
-    found = functools.reduce(getattr, rest, getattr(module, first))
+    found = functools.reduce(getattr, rest, PUBLIC[first])
     documented = rest or inspect.isclass(found) or inspect.isfunction(found)
     return found if documented and found.__doc__ else None
 
@@ -70,8 +71,8 @@ def markdown(name: str, found: Any, links: dict[str, str]) -> str:
     """An entry's text. `links` has the address of each name that the docstring may mention."""
 
     def prose(text: str, lead: str = "", indent: str = "") -> str:
+        text = re.sub(r"`([^`]+)`|\*", lambda match: marked(match, links), text)
         text = re.sub(r"^## (.*)\n", r"**\1.** ", text)
-        text = re.sub(r"`([^`]+)`|\*(?=[‖ ])(?<!\*\*)", lambda match: marked(match, links), text)
         words = " ".join(f"{lead}{text}".split())
         # A line that began with one of these signs would start a list or a quotation.
         words = re.sub(r" ((?:[-+>#]|\d+[.)]) )", "\0\\1", words)
@@ -84,9 +85,8 @@ def markdown(name: str, found: Any, links: dict[str, str]) -> str:
         if block.startswith("    "):
             blocks.append(f"```text\n{textwrap.dedent(block)}\n```")
         elif block.startswith("- "):
-            blocks.append(
-                "\n".join(prose(item, indent="  ") for item in re.split(r"\n(?=- )", block))
-            )
+            bullets = re.split(r"\n(?=- )", block)
+            blocks.append("\n".join(prose(bullet, indent="  ") for bullet in bullets))
         else:
             blocks.append(prose(block))
     for title, section in parts.items():

@@ -40,8 +40,11 @@ class Result(Measurements):
         points: With `keep_points=True`, the same for the points played, each of shape (seeds,
             checkpoints, size).
         settings: The game, feedback, learners, steps, seeds, labels and gap region, as plain data.
-            A scenario adds its `description`, `tuning` and `failures`, and a grid keeps each cell's
-            labels and settings under `cells`.
+            `samples_actions` and `depends_on_horizon` describe each learner, and `rounding_error`
+            is the size at which a metric is mere rounding. Where each seed has its own game,
+            `game`, `feedback` and `gap_region` are lists if they differ. A scenario adds its
+            `description`, `tuning` and `failures`, and a grid keeps each cell's labels and settings
+            under `cells`.
         versions: The processor, and the versions of Python and the libraries that made the numbers.
             A loaded result keeps those that it was saved with.
     """
