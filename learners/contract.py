@@ -12,7 +12,7 @@ from ..envs.arrays import Array
 from ..envs.checks import finite_array
 from ..envs.episode import Episode
 from ..envs.settings import arguments
-from .jit.player import plainly
+from .jit.openings import plainly
 from .jit.scope import is_wrapper
 from .learner import TOLERANCE
 

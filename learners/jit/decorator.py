@@ -11,7 +11,8 @@ from ...envs.arrays import Array, Matrix, Vector
 from ...envs.briefing import Briefing
 from ...envs.checks import is_learner
 from ..compiled import Seated, not_reset
-from .player import JitPlayer, is_plain_now
+from .openings import is_plain_now
+from .player import JitPlayer
 from .scope import is_wrapper
 
 Class = TypeVar("Class", bound=type)

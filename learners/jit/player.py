@@ -1,42 +1,23 @@
 """A recorded learner in a seat: its kernel, bound to the state of every copy."""
 
-import copy
-import dataclasses
 import hashlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from ...envs.arrays import Array, Matrix, Vector
 from ...envs.briefing import Briefing
-from ...envs.checks import finite_array
 from ...envs.kernels import Streams, bind
 from ..schedules import Schedule
 from . import runtime
 from .loops import Loops, Place
-from .program import Opening, program_for
-from .record import ITERATE, LAYOUT
-from .state import Builder, State, size
+from .openings import openings
+from .program import Program, Start, program_for
+from .record import ITERATE, LAYOUT, YET_TO_ACT
+from .state import Builder, size
 from .tape import Node, Path, Unsupported
-
-_plain = ContextVar("plain", default=False)
-
-
-@contextmanager
-def plainly() -> Iterator[None]:
-    """A learner that is reset within this block plays as if it had no `@jit`."""
-    token = _plain.set(True)
-    try:
-        yield
-    finally:
-        _plain.reset(token)
-
-
-def is_plain_now() -> bool:
-    return _plain.get()
 
 
 class JitPlayer:
@@ -45,10 +26,11 @@ class JitPlayer:
     def __init__(self, learner: Any, briefing: Briefing) -> None:
         self._copies, self._horizon = len(briefing.episode_seeds), briefing.horizon
         try:
-            start, program = program_for(_openings(learner, briefing), briefing.domain)
+            start, program = _recorded(learner, briefing)
         except Unsupported as refusal:
             raise TypeError(f"{type(learner).__name__}: {refusal}") from None
         self._values, self._layouts = start.values, program.layouts
+        self._yet_to_act = start.yet_to_act
         self._handles = [[*handles, *program.shared] for handles in start.handles]
         self._loops: Loops = program.loops  # pyright: ignore[reportAttributeAccessIssue]
 
@@ -75,6 +57,8 @@ class JitPlayer:
         self.iterate = arrays[loops.places[ITERATE, n].array]
         self._places = {key: place for key, place in loops.places.items() if isinstance(key, tuple)}
         del self._loops
+        if self._yet_to_act:
+            self.update(0)
 
     def signature(self, at: Sequence[int] = ()) -> str:
         """A digest of all that decides the learner's play: its code, numbers and schedules."""
@@ -124,47 +108,10 @@ class JitPlayer:
         return Builder(self._handles[row % len(self._handles)], numbers).build(layout)
 
 
-class _EpisodeSeed(tuple[int, ...]):
-    """Notes whether a learner has looked at its seed."""
-
-    read = False
-
-    def __iter__(self) -> Iterator[int]:
-        self.read = True
-        return super().__iter__()
-
-    def __getitem__(self, index: Any) -> Any:
-        return tuple(self)[index]
-
-
-def _openings(learner: Any, briefing: Briefing) -> list[Opening]:
-    """Reset a copy of the learner for each seed, or only one if all would be alike."""
-    starts = np.atleast_2d(briefing.start)
-
-    def opening(row: int) -> tuple[Opening, bool]:
-        seeds = _EpisodeSeed([briefing.episode_seeds[row]])
-        plain = copy.deepcopy(learner)
-        with plainly():
-            plain.reset(
-                dataclasses.replace(briefing, start=starts[row].copy(), episode_seeds=seeds)
-            )
-        strategy = copy.copy(getattr(plain, "strategy", None))
-        played = finite_array("the point from act()", plain.act(), briefing.domain.n)
-        if played.tobytes() != starts[row].tobytes():
-            played = briefing.domain.project(played)
-        iterate = played if strategy is None else finite_array("strategy", strategy, len(played))
-        return Opening(plain, State(plain, [briefing.domain]), iterate, played), seeds.read
-
-    first, seeded = opening(0)
-    if len(starts) == 1:
-        return [first]
-    if not seeded and (starts == starts[0]).all() and _alike(first.state, opening(1)[0].state):
-        return [first]
-    return [first, *(opening(row)[0] for row in range(1, len(starts)))]
-
-
-def _alike(a: State, b: State) -> bool:
-    """False if they hold generators, or numbers drawn from one that the briefing did not seed."""
-    pairs = zip(a.numbers.values(), b.numbers.values(), strict=False)
-    same = a.layout == b.layout and all(u is v or np.array_equal(u, v) for u, v in pairs)
-    return same and not any(isinstance(handle, np.random.Generator) for handle in a.handles)
+def _recorded(learner: Any, briefing: Briefing) -> tuple[Start, Program]:
+    opened = openings(learner, briefing)
+    if YET_TO_ACT in vars(opened[0].learner):
+        with suppress(Exception, Unsupported):  # The first `act` may do what later ones do not.
+            return program_for(opened, briefing.domain)
+        opened = openings(learner, briefing, stand_ins=False)
+    return program_for(opened, briefing.domain)

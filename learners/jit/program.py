@@ -10,21 +10,13 @@ from ...envs.domains import Domain
 from ...envs.settings import describe
 from ..schedules import Schedule
 from .loops import Loops
-from .record import ITERATE, LAYOUT, PLAYED, Recorder, Slot
+from .openings import Opening
+from .record import ITERATE, LAYOUT, PLAYED, YET_TO_ACT, Recorder, Slot
 from .scope import Reading
 from .state import Layout, State
 from .tape import Line, NeedsValues, Path
 
 _MOST_KEPT = 256
-
-
-class Opening(NamedTuple):
-    """A plain learner after `reset` and its first `act`."""
-
-    learner: Any
-    state: State
-    iterate: Array
-    played: Array
 
 
 class Start:
@@ -33,6 +25,7 @@ class Start:
     Attributes:
         values: For each slot, its value in each of those copies.
         handles: For each copy, its handles. The first is the seat's domain.
+        yet_to_act: Whether the first `act` is left to the kernel.
     """
 
     def __init__(self, openings: list[Opening], domain: Domain, fixed: dict[Path, Line]) -> None:
@@ -51,6 +44,15 @@ class Start:
                     self.values[path, length] = np.zeros((len(states), length or 1))
                 self.values[path, length][copy] = value.ravel() if length else value
         self.differing = frozenset(self._differing() if len(states) > 1 else ())
+        first = openings[0]
+        self.yet_to_act = YET_TO_ACT in vars(first.learner)
+        self.values |= {(path, domain.n): rows for path, rows in first.rows.items()}
+        self.differing |= frozenset(first.rows)
+        if first.generators:
+            self.handles = [[*states[0].handles] for _ in next(iter(first.generators.values()))]
+            for index, generators in first.generators.items():
+                for handles, generator in zip(self.handles, generators, strict=True):
+                    handles[index] = generator
         self.equals = {
             special: [slot for slot in self.values if self._equal(slot, (special, domain.n))]
             for special in (PLAYED, ITERATE)

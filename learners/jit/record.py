@@ -22,6 +22,8 @@ Slot = tuple[Path, int | None]
 GRADIENT, REWARD, PLAYED, ITERATE, LAYOUT = (
     (None, name) for name in ("gradient", "reward", "played", "iterate", "layout")
 )
+# A learner with this attribute has been reset and no more, so its first pass only acts.
+YET_TO_ACT = "_yet_to_act"
 
 
 class Step(NamedTuple):
@@ -90,9 +92,10 @@ class Recorder:
         code = learner.__class__.observe.__wrapped__.__code__
         self._line = code.co_filename, code.co_firstlineno
         try:
-            learner.observe(
-                Traced(tape, self.slot(GRADIENT, n)), Traced(tape, self.slot(REWARD, None))
-            )
+            if not vars(learner).pop(YET_TO_ACT, False):
+                learner.observe(
+                    Traced(tape, self.slot(GRADIENT, n)), Traced(tape, self.slot(REWARD, None))
+                )
             strategy = getattr(learner, "strategy", None)
             strategy = Traced(tape, self.slot(PLAYED, n)) if strategy is None else strategy
             results: dict[Slot, Node] = {(ITERATE, n): self._point(tape, "strategy", strategy)}

@@ -49,6 +49,9 @@ class Layout(NamedTuple):
     parts: tuple[tuple[Any, "Layout"], ...] = ()
 
 
+_NUMBER = {kind: Layout("numbers", (kind, ())) for kind in (int, float)}
+
+
 class State:
     """An object taken apart.
 
@@ -66,7 +69,7 @@ class State:
         root: Any,
         handles: list[Any],
         fixed: Container[Path] = (),
-        original: Callable[[Any], Any] = lambda value: value,
+        original: Callable[[Any], Any] | None = None,
     ) -> None:
         self.numbers: dict[Path, Any] = {}
         self.handles, self._fixed, self._original = handles, fixed, original
@@ -74,22 +77,18 @@ class State:
         self.layout = self._take_apart(root, ())
 
     def _take_apart(self, value: Any, path: Path) -> Layout:
-        if type(value) in (int, float) and path not in self._fixed:  # Most of a state.
+        if type(value) in _NUMBER and path not in self._fixed:  # Most of a state.
             self.numbers[path] = value
-            return Layout("numbers", (type(value), ()))
-        real = self._original(value)
-        cls = real.__class__
-        if (
-            isinstance(real, _FIXED)
-            or is_foreign(real)
-            or (path in self._fixed and cls is not Traced)
-        ):
+            return _NUMBER[type(value)]
+        real = self._original(value) if self._original else value
+        tag = _tag(cls := real.__class__)
+        foreign = tag in ("function", "method") and is_foreign(real)
+        if tag == "fixed" or foreign or (path in self._fixed and cls is not Traced):
             return Layout("fixed", (cls, real))
         if form := _form(real):
             self.numbers[path] = real
             return (self._alias(real, path) if form[1] else None) or Layout("numbers", form)
-        tag = _tag(cls)
-        if tag in (*_HANDLES, "other"):
+        if tag in _HANDLES or tag == "other":
             return Layout(tag, (self._handle(real), cls))
         if tag not in ("tuple", "method") and (alias := self._alias(value, path)):
             return alias
@@ -127,6 +126,8 @@ def _form(value: Any) -> tuple[type, tuple[int, ...]] | None:
 
 @functools.lru_cache(256)
 def _tag(cls: Any) -> str:
+    if issubclass(cls, _FIXED):
+        return "fixed"
     if cls in (list, dict, deque, tuple, FunctionType, CellType, MethodType, functools.partial):
         return str(cls.__name__)
     for tag, base in _HANDLES.items():
