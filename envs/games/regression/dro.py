@@ -233,7 +233,14 @@ class DRORegression(Regression):
             losses = cp.logistic(design / sizes * -terms.target[:, None] @ v)
         x = origin + cp.multiply(unit / sizes, v)
 
-        ceiling, objective = CappedSimplex(m, self.y_domain.box[1][0] / total).support()
+        # The adversary's dual: a level, and under a cap on weights, each loss's excess over it.
+        ceiling = objective = cp.Variable()
+        if isinstance(self.y_domain, CappedSimplex):
+            excess = cp.Variable(m, nonneg=True)
+            ceiling, objective = (
+                ceiling + excess,
+                objective + self.y_domain.cap / total * excess.sum(),
+            )
         if terms.stiffness:
             shift, penalty = cp.Variable(m), terms.stiffness * total**2 / m / unit**2
             ceiling += np.sqrt(penalty) * shift

@@ -1,5 +1,8 @@
-"""A quadratic game with constraints, as a convex program for CVXPY or HiGHS."""
+"""A quadratic game with constraints, as a convex program for CVXPY, HiGHS or Clarabel."""
 
+import importlib
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -52,24 +55,54 @@ def minimax(system: System, name: str, tolerance: float) -> Array:
     return np.append(np.asarray(x.value), balanced.dual_value)
 
 
-def is_linear_program(system: System) -> bool:
-    """Whether the game is bilinear, over a box, with a y that is non-negative or free."""
-    low, high = system.domains[1].box
+def is_program(system: System) -> bool:
+    """Whether the game is a Lagrangian: over a box, linear in a y that is non-negative or free."""
+    x_domain, y_domain = system.domains
+    low, high = y_domain.box
     cone = ((low == 0) | (low == -np.inf)) & (high == np.inf)
-    return bool(system.is_box and cone.all() and not system.matrix.diagonal().any())
+    return bool(system.is_box and cone.all() and not system.matrix.diagonal()[x_domain.n :].any())
 
 
-def linear_program(system: System) -> Array:
-    """Such a game is a Lagrangian, which HiGHS solves sooner than CVXPY loads."""
+def program(system: System) -> Array:
+    """HiGHS or Clarabel solves such a game sooner than CVXPY could translate it."""
+    (x_domain, y_domain), (cost, right) = system.domains, system.split(system.offset)
+    n, signed = x_domain.n, y_domain.box[0] == 0
+    rows, hessian = -system.matrix[n:, :n], system.matrix[:n, :n]
+    constraints = rows[signed], right[signed], rows[~signed], right[~signed]
+    solve = partial(_quadratic, hessian) if hessian.diagonal().any() else _linear
+    y = np.empty(y_domain.n)
+    x, y[signed], y[~signed] = solve(cost, *constraints, np.transpose(x_domain.box))
+    return np.concatenate([x, y])
+
+
+def _linear(*arguments: Any) -> Sequence[Array]:
+    """From the arguments of `linprog`: x, and the multipliers of inequalities and of equalities."""
     from scipy import optimize
 
-    (x_domain, y_domain), (cost, right) = system.domains, system.split(system.offset)
-    rows, signed = -system.matrix[x_domain.n :, : x_domain.n], y_domain.box[0] == 0
-    constraints = rows[signed], right[signed], rows[~signed], right[~signed]
-    bounds = np.transpose(x_domain.box)
-    result = optimize.linprog(cost, *constraints, bounds=bounds, options=HIGHS_TOLERANCES)
+    result = optimize.linprog(*arguments, options=HIGHS_TOLERANCES)
     if not result.success:
         raise RuntimeError(result.message)
-    y = np.empty(y_domain.n)
-    y[signed], y[~signed] = -result.ineqlin.marginals, -result.eqlin.marginals
-    return np.concatenate([result.x, y])
+    return result.x, -result.ineqlin.marginals, -result.eqlin.marginals
+
+
+def _quadratic(
+    hessian: Any, cost: Array, a_ub: Any, b_ub: Array, a_eq: Any, b_eq: Array, bounds: Array
+) -> Sequence[Array]:
+    """The same, with a Hessian. Clarabel takes each finite bound as one more inequality."""
+    from scipy import sparse
+
+    clarabel: Any = importlib.import_module("clarabel")
+    limits = np.append(-bounds[:, 0], bounds[:, 1])
+    (sides,), n = np.nonzero(np.isfinite(limits)), len(cost)
+    walls = np.where(sides < n, -1.0, 1.0), sides % n, np.arange(len(sides) + 1)
+    blocks = *map(sparse.csr_array, (a_eq, a_ub)), sparse.csr_array(walls, (len(sides), n))
+    right = np.concatenate([b_eq, b_ub, limits[sides]])
+    cones = [clarabel.ZeroConeT(len(b_eq)), clarabel.NonnegativeConeT(len(right) - len(b_eq))]
+    settings = clarabel.DefaultSettings()
+    settings.verbose = False
+    upper, rows = sparse.triu(hessian, format="csc"), sparse.vstack(blocks).tocsc()
+    result = clarabel.DefaultSolver(upper, cost, rows, right, cones, settings).solve()
+    if result.status != clarabel.SolverStatus.Solved:
+        raise RuntimeError(f"Clarabel ended with status {result.status}")
+    y_eq, y_ub, _ = np.split(np.array(result.z), np.cumsum([len(b_eq), len(b_ub)]))
+    return np.array(result.x), y_ub, y_eq

@@ -12,7 +12,7 @@ from ...domains import Domain
 from ..algebra.envelope import narrowed
 from ..algebra.hessians import as_matrix
 from ..algebra.matrices import is_sparse
-from .minimax import NoSaddlePointError, is_linear_program, linear_program, minimax
+from .minimax import NoSaddlePointError, is_program, minimax, program
 from .newton import TOLERANCE, exact, is_close, is_exact, newton_step
 from .system import System, natural_units, rescaled, without_outliers
 
@@ -61,9 +61,9 @@ def _constrained(system: System, start: Array, name: str) -> Array:
     """Huge or tiny entries mislead the choice of units, so after a failure others are tried."""
     _check_size(system, name)
     guess = None
-    if is_linear_program(system):
+    if is_program(system):
         with suppress(RuntimeError):
-            guess = linear_program(system)
+            guess = program(system)
     try:
         return _in_units(system, start, name, True, guess)
     except (RuntimeError, NoSaddlePointError):
@@ -79,17 +79,17 @@ def _constrained(system: System, start: Array, name: str) -> Array:
 def _in_units(system: System, start: Array, name: str, uneven: bool, guess: Any = None) -> Array:
     units = natural_units(system, start, uneven)
     system = rescaled(system, units)
-    if guess is not None and is_exact(system, guess / units):
-        u = exact(system, guess / units, name)
-    else:
-        u = _solve(system, name)
+    u = _solve(system, name, None if guess is None else guess / units)
     if not (all(domain.bounded for domain in system.domains) or _is_unique(system, u)):
         u = _nearest(system, u, start / units, units, name)
     return u * units
 
 
-def _solve(system: System, name: str) -> Array:
+def _solve(system: System, name: str, guess: Array | None = None) -> Array:
     """Too tight a tolerance can stall the solver, and too loose a one can mislead Newton."""
+    if guess is not None:
+        with suppress(RuntimeError):
+            return exact(system, guess, name)
     with suppress(RuntimeError):
         return exact(system, minimax(system, name, 1e-9), name)
     return exact(system, minimax(system, name, 1e-13), name)
