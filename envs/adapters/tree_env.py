@@ -108,7 +108,8 @@ class TreeEnv(AECEnv):
         if self._set >= 0 and agent == self.agent_selection:
             observation[self._set] = 1
             return {"observation": observation, "action_mask": self._masks[self._set].copy()}
-        choice("agent", agent, AGENTS)
+        if agent not in AGENTS:
+            choice("agent", agent, AGENTS)
         return {"observation": observation, "action_mask": np.zeros(actions, np.int8)}
 
     def step(self, action: Any) -> None:

@@ -10,7 +10,7 @@ from ...envs.checks import count, fits_in_memory, is_learner
 from ...envs.episode import Episode
 from ...envs.games.metrics import EXPLOITABILITIES
 from ...envs.settings import label
-from ...learners import Fixed, Learner
+from ...learners import Fixed
 from .batch import Batch, Plan, split
 from .own_metrics import call_metrics, chosen_metrics
 
@@ -147,7 +147,7 @@ def _check_seats(job: Job, seed: int) -> None:
     for pair in job.pairs.values():
         for learner, briefing in zip(pair, briefings, strict=True):
             briefing.admit(learner)
-            if isinstance(learner, Learner):
+            if hasattr(learner, "check"):
                 learner.check(briefing)
 
 

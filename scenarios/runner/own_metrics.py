@@ -46,12 +46,16 @@ def call_metrics(functions: Mapping[str, PointMetric], x: Array, y: Array) -> li
             except Exception as error:
                 error.add_note(f"In the metric {name!r}, which is called with one seed's x and y")
                 raise
-        if isinstance(value, np.ndarray | np.generic) and value.size == 1:
-            value = value.item()
-        if not isinstance(value, Real):
-            raise TypeError(f"the metric {name!r} must return one number, got {value!r:.80}")
-        values.append(float(value))
+        values.append(value if isinstance(value, float) else _number(name, value))
     return values
+
+
+def _number(name: str, value: Any) -> float:
+    if isinstance(value, np.ndarray | np.generic) and value.size == 1:
+        value = value.item()
+    if not isinstance(value, Real):
+        raise TypeError(f"the metric {name!r} must return one number, got {value!r:.80}")
+    return float(value)
 
 
 def _check_own(name: Any, function: Any, taken: set[str]) -> None:
