@@ -35,6 +35,14 @@ class Board(NamedTuple):
         matrices = [np.zeros((copies, size)) for size in (n, m, n, m)]
         return cls(*matrices, *(np.zeros(copies) for _ in range(4)))
 
+    def rows(self, first: int, stop: int) -> "Board":
+        """Some of the copies, as a board that shares their numbers."""
+        return Board(*(array[first:stop] for array in self))
+
+    def copier(self, source: "Board") -> Routine:
+        """A kernel that makes this board equal to another."""
+        return bind(_copy, target=self, source=source)
+
 
 class Inlet:
     """The way onto a board for points from outside. `batch` is their leading shape."""
@@ -55,6 +63,13 @@ class Inlet:
             return False
         self._x[:], self._y[:] = x, y
         return self._enter()
+
+
+@kernel
+def _copy(*, target: Board, source: Board) -> None:
+    for index in range(4):
+        copy_into(target[:4][index], source[:4][index])
+        copy_into(target[4:][index], source[4:][index])
 
 
 @kernel

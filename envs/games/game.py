@@ -108,6 +108,14 @@ class Game(Frozen):
     def oracle(self, board: Board) -> Routine:
         """A kernel that writes the exact gradients and rewards of the points on the `board`."""
 
+    def rewards(self, board: Board) -> Routine | None:
+        """A kernel that fills in the rest of a board from its points and their exact gradients.
+
+        A game has one only if its gradients are affine. Those of an average of points are then the
+        average of theirs, and need no call of the oracle.
+        """
+        return None
+
     @abstractmethod
     def gains(self, board: Board, out: Matrix) -> Routine:
         """A kernel that writes how much each player gains by its best deviation.

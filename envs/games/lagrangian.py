@@ -157,6 +157,9 @@ class Lagrangian(Game):
     def oracle(self, board: Board) -> Routine:
         return self.quadratic.oracle(board)
 
+    def rewards(self, board: Board) -> Routine | None:
+        return self.quadratic.rewards(board) if type(self).oracle is Lagrangian.oracle else None
+
     def gains(self, board: Board, out: Matrix) -> Routine:
         if self.restricted:
             self.solve()  # Here, a program without a solution is refused in its own terms.

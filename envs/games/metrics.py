@@ -38,12 +38,16 @@ def checked_metrics(game: Any, metrics: Iterable[str] | None) -> tuple[str, ...]
 class Metrics:
     """Kernels that score a board, and the arrays they write. `metrics` must have been checked.
 
+    Given `leading`, a board of the first few copies, only their residuals are measured.
+
     Attributes:
         measure: Scores a board that the oracle has filled. `None` if there are no metrics.
         values: A row for each of `ALL_METRICS` and a column for each copy.
     """
 
-    def __init__(self, game: Any, board: Board, metrics: tuple[str, ...]) -> None:
+    def __init__(
+        self, game: Any, board: Board, metrics: tuple[str, ...], leading: Board | None = None
+    ) -> None:
         self._game, self._board = game, board
         self._rows = [(name, ALL_METRICS.index(name)) for name in metrics]
         self.values = values = np.zeros((len(ALL_METRICS), len(board.x)))
@@ -52,7 +56,7 @@ class Metrics:
         if asked & GAP_METRICS:
             steps += [game.gains(board, gains), bind(_gaps, gains=gains, values=values)]
         if "residual" in asked:
-            steps.append(self._residuals())
+            steps.append(self._residuals(leading or board))
         if asked & {*EXPLOITABILITIES}:
             value = game.solve().payoffs[1]
             steps.append(bind(_shortfalls, board=board, gains=gains, value=value, out=values))
@@ -81,15 +85,15 @@ class Metrics:
             scores[name] = item(row, 0)
         return scores
 
-    def _residuals(self) -> Routine:
+    def _residuals(self, board: Board) -> Routine:
         x_domain, y_domain = self._game.domains
         return bind(
             _residuals,
-            board=self._board,
+            board=board,
             project_x=x_domain.projection(),
             project_y=y_domain.projection(),
-            x_moved=np.empty_like(self._board.x),
-            y_moved=np.empty_like(self._board.y),
+            x_moved=np.empty_like(board.x),
+            y_moved=np.empty_like(board.y),
             lipschitz=self._game.lipschitz,
             values=self.values,
         )

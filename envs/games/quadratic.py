@@ -12,9 +12,9 @@ from ..arrays import Array, Matrix, Vector
 from ..checks import finite_array
 from ..domains import Domain, Gain, Reals
 from ..kernels import Routine, bind, dot, in_turn, kernel
-from ..solvers.algebra.hessians import checked_hessian, hessian_norm, least_curvature
+from ..solvers.algebra.hessians import checked_hessian, hessian_norm, least_curvature, upper_half
 from ..solvers.algebra.matrices import finite_matrix, norm_along
-from ..solvers.algebra.products import Products, products
+from ..solvers.algebra.products import Products
 from ..solvers.gains.best_responses import gain_maker
 from ..solvers.reference.saddle_points import quadratic_saddle_point
 from .board import Board
@@ -62,7 +62,8 @@ class QuadraticGame(Game):
         self.c = None if c is None else finite_array("c", c, m)
         x_domain, y_domain = _fitted("x", x_domain, n), _fitted("y", y_domain, m)
         super().__init__(x_domain, y_domain, start, gap_radius, name)
-        self._products = products(self.A)
+        self._products = Products(self.A)
+        self._own = _OwnTerms(self.P, self.b, n), _OwnTerms(self.Q, self.c, m)
         self.work = sum(term.size for term in (self.A, self.P, self.Q) if term is not None)
 
     @cached_property
@@ -70,13 +71,16 @@ class QuadraticGame(Game):
         return max(0.0, min(least_curvature(self.P), least_curvature(self.Q)))
 
     def oracle(self, board: Board) -> Routine:
-        x, y, x_gradient, y_gradient, x_reward, y_reward, f, h = board
-        turned = Board(y, x, y_gradient, x_gradient, y_reward, x_reward, h, f)
-        return in_turn(
-            bind(_bilinear, board=board, products=self._products),
-            _own_terms(self.P, self.b, board),
-            _own_terms(self.Q, self.c, turned),
-        )
+        bilinear = bind(_bilinear, board=board, multiply=self._products.routine(*board[:4]))
+        return in_turn(bilinear, *self._add_own_terms(board))
+
+    def rewards(self, board: Board) -> Routine | None:
+        if type(self).oracle is not QuadraticGame.oracle:  # A subclass may have added any term.
+            return None
+        # Of the players' own terms only f and h are wanted, so their gradients go elsewhere.
+        aside = board._replace(x_gradient=np.zeros_like(board.x), y_gradient=np.zeros_like(board.y))
+        b, c = (terms.linear for terms in self._own)
+        return in_turn(*self._add_own_terms(aside), bind(_rewards, board=board, b=b, c=c))
 
     def gains(self, board: Board, out: Matrix) -> Routine:
         x_gain, y_gain = self.derived(_gain_makers)
@@ -90,6 +94,11 @@ class QuadraticGame(Game):
         terms = self.A, self.P, self.Q, self.b, self.c
         x, y = quadratic_saddle_point(terms, self.domains, np.concatenate(self.start), self.name)
         return x, y
+
+    def _add_own_terms(self, board: Board) -> list[Routine | None]:
+        x, y, x_gradient, y_gradient, x_reward, y_reward, f, h = board
+        turned = Board(y, x, y_gradient, x_gradient, y_reward, x_reward, h, f)
+        return [self._own[0].added(board), self._own[1].added(turned)]
 
 
 def _gain_makers(game: QuadraticGame) -> list[Callable[[], Gain]]:
@@ -105,34 +114,65 @@ def _fitted(player: str, domain: Domain | None, n: int) -> Domain:
 
 
 @kernel
-def _bilinear(*, board: Board, products: Products) -> None:
-    products(board.x, board.y, board.x_gradient, board.y_gradient)
+def _bilinear(*, board: Board, multiply: Routine) -> None:
+    multiply()
     for copy in range(len(board.x)):
         value = dot(board.x[copy], board.x_gradient[copy])
         board.x_reward[copy], board.y_reward[copy] = -value, value
 
 
-def _own_terms(hessian: Any, linear: Array | None, board: Board) -> Routine | None:
-    """A kernel that adds ½xᵀHx + lᵀx to x's loss on a board; `None` if that is 0."""
-    if hessian is None and linear is None:
-        return None
-    zeros, (curved, spare) = np.zeros(board.x.shape[1]), np.empty((2, *board.x.shape))
-    hessian, linear = (zeros if term is None else term for term in (hessian, linear))
-    times = bind(_diagonal, diagonal=hessian) if hessian.ndim == 1 else products(hessian)
-    return bind(_add, board=board, times=times, linear=linear, curved=curved, spare=spare)
+@kernel
+def _rewards(*, board: Board, b: Vector, c: Vector) -> None:
+    """F = ½xᵀ(∇ₓF + b) − ½yᵀ(−∇ᵧF + c)."""
+    for copy in range(len(board.x)):
+        x, y = board.x[copy], board.y[copy]
+        twice = dot(x, board.x_gradient[copy]) + dot(x, b)
+        twice -= dot(y, board.y_gradient[copy]) + dot(y, c)
+        board.x_reward[copy], board.y_reward[copy] = -twice / 2, twice / 2
+
+
+class _OwnTerms:
+    """½xᵀHx + lᵀx: the part of a player's loss that it alone decides."""
+
+    def __init__(self, hessian: Any, linear: Array | None, n: int) -> None:
+        self._absent = hessian is None and linear is None
+        self.hessian, self.linear = (np.zeros(n) if u is None else u for u in (hessian, linear))
+
+    def added(self, board: Board) -> Routine | None:
+        """A kernel that adds the terms to x's loss on a board; `None` if they are 0."""
+        if self._absent:
+            return None
+        x = board.x
+        curved, lower = np.empty_like(x), np.empty_like(x)
+        if self.hessian.ndim == 1:
+            multiply = bind(_diagonal, x=x, diagonal=self.hessian, out=curved)
+        else:
+            halves = self._triangle.routine(x, x, curved, lower)
+            multiply = in_turn(halves, bind(_subtract, out=curved, values=lower))
+        return bind(_add, board=board, multiply=multiply, linear=self.linear, curved=curved)
+
+    @cached_property
+    def _triangle(self) -> Products:
+        return Products(upper_half(self.hessian))
 
 
 @kernel
-def _diagonal(x: Matrix, y: Matrix, ay: Matrix, atx: Matrix, *, diagonal: Vector) -> None:
-    """The first of the `Products`, for a diagonal matrix."""
-    for copy in range(len(y)):
+def _diagonal(*, x: Matrix, diagonal: Vector, out: Matrix) -> None:
+    for copy in range(len(x)):
         for i in range(diagonal.size):
-            ay[copy, i] = diagonal[i] * y[copy, i]
+            out[copy, i] = diagonal[i] * x[copy, i]
 
 
 @kernel
-def _add(*, board: Board, times: Products, linear: Vector, curved: Matrix, spare: Matrix) -> None:
-    times(board.x, board.x, curved, spare)
+def _subtract(*, out: Matrix, values: Matrix) -> None:
+    for i in range(out.size):
+        out.flat[i] -= values.flat[i]
+
+
+@kernel
+def _add(*, board: Board, multiply: Routine, linear: Vector, curved: Matrix) -> None:
+    """`multiply` writes H·x to `curved`."""
+    multiply()
     for copy in range(len(board.x)):
         loss = 0.0
         for i in range(linear.size):

@@ -1,7 +1,7 @@
 """Numba kernels that compile once each and combine freely at run time."""
 
 from .kernel import Routine, allocating_kernel, bind, callback, helper, in_turn, kernel
-from .loops import add_multiple, all_below, all_finite, copy_into, dot
+from .loops import add_multiple, all_below, all_finite, clear, copy_into, dot
 from .streams import Streams, add_normals, generator, pick
 
 __all__ = [
@@ -14,6 +14,7 @@ __all__ = [
     "allocating_kernel",
     "bind",
     "callback",
+    "clear",
     "copy_into",
     "dot",
     "generator",

@@ -18,7 +18,7 @@ import numpy as np
 from numba import types
 from numba.core import event
 
-from . import native
+from . import lanes, native
 
 # Full `fastmath` would assume away the NaN and infinity by which divergence is detected.
 OPTIONS: dict[str, Any] = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
@@ -77,7 +77,8 @@ def _layout(kind: Any) -> Any:
 
 @functools.cache
 def _plumbing() -> str:
-    return "".join(Path(file).read_text("utf-8") for file in (__file__, native.__file__))
+    files = __file__, lanes.__file__, native.__file__
+    return "".join(Path(file).read_text("utf-8") for file in files)
 
 
 def _sources(

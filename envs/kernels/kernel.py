@@ -76,7 +76,7 @@ class Bound(functools.partial):
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Bound, (self.kernel, vars(self)["values"])
+        return vars(self).get("recipe") or (Bound, (self.kernel, vars(self)["values"]))
 
 
 def kernel(function: Callable[..., Any]) -> Kernel:
@@ -122,6 +122,15 @@ def bind(kernel: Kernel, /, **values: Any) -> Callable[..., Any]:
     if INTERPRETED or any(map(_is_python, values.values())):
         return functools.partial(_interpret, kernel, values)
     return Bound(kernel, values)
+
+
+def bound_afresh(routine: Routine, make: Callable[..., Routine], *arguments: Any) -> Routine:
+    """The routine, with `make(*arguments)` as the way to copy or unpickle it.
+
+    This is for one whose data belong to this processor or this process.
+    """
+    vars(routine)["recipe"] = make, arguments
+    return routine
 
 
 def _is_python(value: Any) -> bool:

@@ -21,15 +21,21 @@ def all_finite(values: Matrix | Vector) -> bool:
 
 
 @helper
+def clear(target: Matrix | Vector) -> None:
+    for i in range(target.size):
+        target.flat[i] = 0.0
+
+
+@helper
 def copy_into(target: Matrix | Vector, source: Matrix | Vector) -> None:
     for i in range(target.size):
         target.flat[i] = source.flat[i]
 
 
 @helper
-def add_multiple(target: Vector, factor: float, source: Vector) -> None:
+def add_multiple(target: Matrix | Vector, factor: float, source: Matrix | Vector) -> None:
     for i in range(target.size):
-        target[i] += factor * source[i]
+        target.flat[i] += factor * source.flat[i]
 
 
 @helper

@@ -19,9 +19,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import cloudpickle
-import numba
 from tqdm import tqdm
 
+from ...envs.kernels.threads import THREADS, alone
 from .batch import Batch, Outcome, Plan, Report, compiled_seconds, play, uses_kernels
 
 Key = TypeVar("Key")
@@ -67,10 +67,10 @@ def dispatch(
             if remote:
                 futures.update(_submit_to_workers(tasks, executor, stack))
             elif executor is not None or len(native) > 1:
-                threads = numba.config.NUMBA_NUM_THREADS  # pyright: ignore
-                pool = executor or stack.enter_context(ThreadPoolExecutor(threads))
+                pool = executor or stack.enter_context(ThreadPoolExecutor(THREADS))
+                work = _attempt_alone if executor or len(native) >= THREADS else attempt
                 for key in tasks if executor else native:
-                    futures[pool.submit(attempt, [tasks[key]], report)] = [key]
+                    futures[pool.submit(work, [tasks[key]], report)] = [key]
             for future in _as_completed(list(futures)):
                 keys = futures.pop(future)
                 for key, outcome in zip(keys, _attempts(future, len(keys)), strict=True):
@@ -93,6 +93,10 @@ def attempt(tasks: Sequence[Task], report: Report = lambda steps: None) -> list[
         except Exception as error:
             attempts.append(error)
     return attempts
+
+
+# Where every core has a batch, or the user's executor hands them out, a batch borrows no other.
+_attempt_alone = alone()(attempt)
 
 
 def _submit_to_workers(
@@ -150,7 +154,7 @@ def _play_bundle(batches: bytes, *parcels: bytes | Path) -> list[Attempt]:
         else:
             with _unpacking:
                 plans |= _unpack_large(parcel)
-    attempts = attempt([(plans[number], batch) for number, batch in pickle.loads(batches)])
+    attempts = _attempt_alone([(plans[number], batch) for number, batch in pickle.loads(batches)])
     for error in attempts:
         if isinstance(error, Exception):  # A traceback does not survive the way back.
             error.add_note("On the worker:\n" + "".join(traceback.format_tb(error.__traceback__)))

@@ -66,6 +66,15 @@ def as_matrix(hessian: Any) -> Any:
     return finite_matrix("a diagonal", sparse.diags_array(hessian))
 
 
+def upper_half(hessian: Any) -> Any:
+    """The triangle U with U + Uᵀ = H. Its two `Products` give H·x, in about half of H's time."""
+    if not is_sparse(hessian):
+        return np.triu(hessian, 1) + np.diag(hessian.diagonal() / 2)
+    from scipy import sparse
+
+    return finite_matrix("a triangle", sparse.triu(hessian, 1) + as_matrix(hessian.diagonal() / 2))
+
+
 def _not_convex(name: str, reason: str) -> ValueError:
     return ValueError(
         f"{name} must be positive semidefinite for the game to be convex-concave, but {reason}"

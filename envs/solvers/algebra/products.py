@@ -1,40 +1,64 @@
 """The products A·y and Aᵀ·x, which are most of the work in a large game."""
 
-from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from ...arrays import Indices, Matrix, Vector
-from ...kernels import bind, helper, kernel
+from ...kernels import Routine, bind, clear, helper, kernel
+from ...kernels.kernel import INTERPRETED, bound_afresh
+from .tiles import Tiles
 
-# (x, y, ay, atx): for each row of x and y, writes A·y to `ay` and −Aᵀ·x to `atx`. These are the
-# two players' loss gradients in the game xᵀAy.
-Products = Callable[[Matrix, Matrix, Matrix, Matrix], None]
-
-
-def products(matrix: Any) -> Products:
-    """The kernel for a C-contiguous array or a CSR matrix with 64-bit indices."""
-    if not isinstance(matrix, np.ndarray):
-        return bind(_sparse, starts=matrix.indptr, columns=matrix.indices, entries=matrix.data)
-    rows, columns = matrix.shape
-    if columns < min(rows, 16):  # Short rows leave the vector units idle.
-        return bind(_swapped, products=products(np.ascontiguousarray(-matrix.T)))
-    return bind(_dense, a=matrix)
+# With fewer rows or entries than these, padding and copying cost more than tiles gain.
+_FEWEST_ROWS, _FEWEST_ENTRIES = 5, 2048
 
 
-@kernel
-def _swapped(x: Matrix, y: Matrix, ay: Matrix, atx: Matrix, *, products: Products) -> None:
-    products(y, x, atx, ay)
+class Products:
+    """Multiplies by a C-contiguous array, or by a CSR matrix with 64-bit indices.
 
-
-@kernel
-def _dense(x: Matrix, y: Matrix, ay: Matrix, atx: Matrix, *, a: Matrix) -> None:
-    """Both products in one pass over A, four rows at a time.
-
-    BLAS reads A twice and repacks it at every call, which costs more than the arithmetic at the
-    batch sizes of a run.
+    A copy's result does not depend, even by rounding, on the other copies or on the threads.
     """
+
+    def __init__(self, matrix: Any) -> None:
+        self._matrix = matrix
+        # Vector instructions run along the rows, so a tall matrix is stored as −Aᵀ.
+        self._turned = isinstance(matrix, np.ndarray) and matrix.shape[0] > matrix.shape[1]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Products, (self._matrix,)  # Tiles are laid out for one kind of processor.
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Products":
+        return self
+
+    def routine(self, x: Matrix, y: Matrix, ay: Matrix, atx: Matrix) -> Routine:
+        """A kernel that writes A·y to `ay` and −Aᵀ·x to `atx`, for each row of x and y.
+
+        These are the gradients of the two players' losses in the game xᵀAy.
+        """
+        a, given = self._stored, (x, y, ay, atx)
+        if self._turned:
+            x, y, ay, atx = y, x, atx, ay
+        if isinstance(a, Tiles):
+            return bound_afresh(a.products(x, y, ay, atx), self.routine, *given)
+        if isinstance(a, np.ndarray):
+            return bind(_small, x=x, y=y, ay=ay, atx=atx, a=a)
+        entries = {"starts": a.indptr, "columns": a.indices, "entries": a.data}
+        return bind(_sparse, x=x, y=y, ay=ay, atx=atx, **entries)
+
+    @cached_property
+    def _stored(self) -> Any:
+        if not isinstance(self._matrix, np.ndarray):
+            return self._matrix
+        a, sign = (self._matrix.T, -1.0) if self._turned else (self._matrix, 1.0)
+        if len(a) >= _FEWEST_ROWS and a.size >= _FEWEST_ENTRIES and not INTERPRETED:
+            return Tiles(a, sign)
+        return np.multiply(a, sign, order="C")
+
+
+@kernel
+def _small(*, x: Matrix, y: Matrix, ay: Matrix, atx: Matrix, a: Matrix) -> None:
+    """Both products in one pass over A, four rows at a time."""
     rows, columns = a.shape
     if columns == 3:  # The compiler unrolls a loop whose length it knows.
         _single_rows(x, y, ay, atx, a, 0, 3)
@@ -61,8 +85,7 @@ def _single_rows(
     x: Matrix, y: Matrix, ay: Matrix, atx: Matrix, a: Matrix, first: int, columns: int
 ) -> None:
     """Start `atx` from zero, and do the rows from `first` on."""
-    for k in range(atx.size):
-        atx.flat[k] = 0.0
+    clear(atx)
     for i in range(first, len(a)):
         row = a[i]
         for copy in range(len(x)):
@@ -75,11 +98,11 @@ def _single_rows(
 
 @kernel
 def _sparse(
+    *,
     x: Matrix,
     y: Matrix,
     ay: Matrix,
     atx: Matrix,
-    *,
     starts: Indices,
     columns: Indices,
     entries: Vector,
