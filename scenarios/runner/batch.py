@@ -71,10 +71,13 @@ def split(env: Any, name: str, pair: tuple[Any, Any], seeds: Sequence[int]) -> l
     size = game.x_domain.n + game.y_domain.n
     if uses_kernels(env, pair):
         # Large enough to share the cost of seating the learners and of reading the game, small
-        # enough to stay in the cache, and an even number of them if there is enough to do.
+        # enough to stay in the cache, and an even number of them if there is enough to do. A game
+        # that does not fit in the cache is read from memory, which takes more seeds to pay for.
         seconds = len(seeds) * compiled_seconds(env)
-        wanted = min(len(seeds) / 8, seconds / 0.2)
-        batches = max(wanted, len(seeds) * size / 2**15, 2 if seconds > 0.004 else 1)
+        fewest_seeds = 8 if game.work < 2**20 else 16
+        most_numbers = max(2**15, game.work / 32)
+        wanted = min(len(seeds) / fewest_seeds, seconds / 0.2)
+        batches = max(wanted, len(seeds) * size / most_numbers, 2 if seconds > 0.004 else 1)
         batches = 2 * math.ceil(batches / 2) if batches > 1 else 1
     else:
         batches = math.ceil(len(seeds) * size / 2**20) if is_batched(env, pair) else len(seeds)
@@ -154,6 +157,7 @@ class _Clock:
 
     def run_to(self, end: int) -> bool:
         """Returns whether any copy is still alive."""
+        self._match.running.keep(end)
         diverged_at = self._match.running.sums.diverged_at
         while np.count_nonzero(diverged_at) < len(diverged_at):
             if self.step == end:

@@ -5,8 +5,7 @@ from typing import Any
 
 from ...envs import AGENTS, SaddleEnv
 from ...envs.episode import Episode
-from ...envs.games import Board
-from ...envs.kernels import Routine, bind, callback, copy_into, kernel
+from ...envs.kernels import Routine, bind, callback, kernel
 from ...learners.compiled import Update
 from .checkpoint_metrics import Points
 from .horizon import watched
@@ -30,10 +29,9 @@ class CompiledMatch:
             for learner, briefing, side in zip(pair, self.briefings, sides, strict=True)
         ]
         self.iterates: Points = primal.iterate, dual.iterate
-        self.played: Points = board.x.copy(), board.y.copy()
+        self.played: Points = self.running.kept.x, self.running.kept.y
         round_ = callback(episode.round(self.running.add, exact=regret))
-        updates = {"primal": primal.update, "dual": dual.update}
-        self._loop = bind(_loop, round_=round_, board=board, played=self.played, **updates)
+        self._loop = bind(_loop, round_=round_, primal=primal.update, dual=dual.update)
         self._step = 0
 
     def advance(self, steps: int) -> None:
@@ -45,20 +43,8 @@ class CompiledMatch:
 
 
 @kernel
-def _loop(
-    first: int,
-    stop: int,
-    *,
-    round_: Routine,
-    primal: Update,
-    dual: Update,
-    board: Board,
-    played: Points,
-) -> None:
+def _loop(first: int, stop: int, *, round_: Routine, primal: Update, dual: Update) -> None:
     for step in range(first, stop):
         round_()
-        if step == stop - 1:  # Keep the points just played, which the learners will replace.
-            copy_into(played[0], board.x)
-            copy_into(played[1], board.y)
         primal(step)
         dual(step)

@@ -1,17 +1,22 @@
 """Running sums over every step of a match, and the watch for divergence."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from ...envs.arrays import Indices, Matrix
+from ...envs.arrays import Indices, Matrix, Vector
 from ...envs.episode import Episode, distance_scale
 from ...envs.feedback import Feedback
 from ...envs.games import Board, Game
-from ...envs.kernels import Routine, all_below, bind, helper, kernel
+from ...envs.kernels import Routine, add_multiple, all_below, bind, clear, helper, kernel
 
 # A run has diverged once it plays a point that is this many times the game's scale, or not finite.
 DIVERGENCE = 1e12
+# Checkpoints crowd these rounds, and a sum of so few gradients is as accurate as one product.
+EARLY_ROUNDS = 256
+# Rounds are summed in blocks, and then the blocks. One sum of 10⁸ terms could lose eight digits.
+_BLOCK = 2**13
 
 
 def game_scale(game: Game, feedback: Feedback) -> float:
@@ -24,11 +29,12 @@ class Sums(NamedTuple):
 
     `losses` has the sums of F + h and f − F, in the terms of the `Board`: each player's loss, less
     what its opponent alone decides. `rounds` holds their count, and `diverged_at` is 0 until a
-    copy diverges.
+    copy diverges. The gradients are summed in the `EARLY_ROUNDS`, and for regret y's in all.
     """
 
     x: Matrix
     y: Matrix
+    x_gradient: Matrix
     y_gradient: Matrix
     losses: Matrix
     rounds: Indices
@@ -36,24 +42,73 @@ class Sums(NamedTuple):
 
 
 class RunningMetrics:
-    """Watches a board. `add` must be called at every round, before the noise is added."""
+    """Watches a board. `add` must be called at every round, before the noise is added.
+
+    Attributes:
+        sums: Their counts are always up to date, and the rest after a call of `total`.
+        kept: The board as it was in the round that was given to `keep`.
+        exact: Whether the board has the true gradients and rewards on it.
+    """
 
     def __init__(self, episode: Episode, regret: bool) -> None:
         board, copies = episode.board, len(episode.seeds)
-        x, y, y_gradient = map(np.zeros_like, (board.x, board.y, board.y))
-        counters = np.zeros(1, np.int64), np.zeros(copies, np.int64)
-        self.sums = Sums(x, y, y_gradient, np.zeros((2, copies)), *counters)
         self.scale = game_scale(episode.game, episode.feedback)
         self.limit = DIVERGENCE * self.scale
-        self.add: Routine = bind(_add, board=board, sums=self.sums, limit=self.limit, regret=regret)
+        self.exact = regret or episode.feedback.needs_oracle
+        self.kept, self._kept_round = episode.game.board(copies), np.zeros(1, np.int64)
+
+        counters = np.zeros(1, np.int64), np.zeros(copies, np.int64)
+        shapes = [*(array.shape for array in board[:4]), (2, copies)]
+        ends = np.cumsum([math.prod(shape) for shape in shapes]).tolist()
+        recent, earlier, whole = np.zeros((3, ends[-1]))
+
+        def as_sums(numbers: Vector) -> Sums:
+            parts = zip([0, *ends], ends, shapes, strict=False)
+            return Sums._make([*(numbers[i:j].reshape(shape) for i, j, shape in parts), *counters])
+
+        self.sums = as_sums(whole)
+        self.total: Routine = bind(_total, earlier=earlier, recent=recent, out=whole)
+        self.add: Routine = bind(
+            _add,
+            board=board,
+            sums=as_sums(recent),
+            limit=self.limit,
+            regret=regret,
+            kept_round=self._kept_round,
+            keep=self.kept.copier(board),
+            carry=bind(_total, earlier=earlier, recent=recent, out=earlier),
+            recent=recent,
+        )
+
+    def keep(self, round_: int) -> None:
+        """Keep the board of this round, counted from 1, when it comes."""
+        self._kept_round[0] = round_
+
+    @property
+    def kept_latest(self) -> bool:
+        """False under a wrapper whose steps are not the game's rounds."""
+        return self._kept_round.item() == self.sums.rounds.item()
 
 
 @kernel
-def _add(*, board: Board, sums: Sums, limit: float, regret: int) -> None:
-    sums.rounds[0] += 1
+def _add(
+    *,
+    board: Board,
+    sums: Sums,
+    limit: float,
+    regret: int,
+    kept_round: Indices,
+    keep: Routine,
+    carry: Routine,
+    recent: Vector,
+) -> None:
+    sums.rounds[0] = rounds = sums.rounds[0] + 1
     x_sane, y_sane = _add_below(sums.x, board.x, limit), _add_below(sums.y, board.y, limit)
+    if rounds <= EARLY_ROUNDS:
+        add_multiple(sums.x_gradient, 1.0, board.x_gradient)
+    if rounds <= EARLY_ROUNDS or regret:
+        add_multiple(sums.y_gradient, 1.0, board.y_gradient)
     if regret:
-        _add_below(sums.y_gradient, board.y_gradient, limit)
         for copy in range(len(board.x)):
             sums.losses[0, copy] += board.h[copy] - board.x_reward[copy]
             sums.losses[1, copy] += board.f[copy] - board.y_reward[copy]
@@ -61,7 +116,18 @@ def _add(*, board: Board, sums: Sums, limit: float, regret: int) -> None:
         for copy in range(len(board.x)):
             sane = all_below(board.x[copy], limit) and all_below(board.y[copy], limit)
             if not (sane or sums.diverged_at[copy]):
-                sums.diverged_at[copy] = sums.rounds[0]
+                sums.diverged_at[copy] = rounds
+    if rounds == kept_round[0]:
+        keep()
+    if rounds % _BLOCK == 0:
+        carry()
+        clear(recent)
+
+
+@kernel
+def _total(*, earlier: Vector, recent: Vector, out: Vector) -> None:
+    for i in range(out.size):
+        out[i] = earlier[i] + recent[i]
 
 
 @helper
