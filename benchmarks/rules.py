@@ -1,7 +1,7 @@
 """A user's own rule under `@jit`, against the same rule in a hand-tuned JAX loop.
 
 The JAX loop is that of `jax_baseline`: float64, one jit over scan, seeds batched, random numbers
-drawn in blocks, no metrics, and the faster of two projections.
+drawn in blocks, no metrics, and the fastest of its projections.
 """
 
 import math
@@ -15,12 +15,15 @@ from pathlib import Path
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax_baseline import CASES, NOISE, project_by_pairs, project_by_pivoting, warm_seconds
+from jax_baseline import NOISE, block_length, project_by_pivoting, projections
 from own_rules import Adam, Anchored, Restarted, Sampling
 from saddlegym.envs import GaussianNoise, MatrixGame, SaddleEnv
 from saddlegym.learners import jit
 from saddlegym.scenarios import run
 from timing import best_seconds, duration, heading, row
+
+# (actions for each player, seeds, steps)
+CASES = [(3, 1, 200_000), (3, 64, 20_000), (50, 1, 40_000), (50, 64, 2_000), (700, 8, 300)]
 
 
 # Each rule in JAX is its first state from the start, and its update. The first part is played.
@@ -67,9 +70,7 @@ RULES = {
 
 def in_jax(kind, payoff, seeds, steps, projection, noise=NOISE):
     (begin, update), a, n = RULES[kind], jnp.asarray(payoff), len(payoff)
-    update = partial(update, jax.vmap(projection))
-    largest = max(1, min(steps, 100_000 // (seeds * n)))
-    block = next(size for size in range(largest, 0, -1) if steps % size == 0)
+    update, block = partial(update, projection), block_length(steps, 2 * seeds * n)
 
     def one_step(state, draws):
         (primal, dual, t), (normal, uniform) = state, draws
@@ -95,16 +96,14 @@ def game(size):
 
 
 def against_jax():
-    cases = CASES[:4]
-    heading("rule", *(f"{size}×{size}, {seeds}" for size, seeds, _ in cases))
+    heading("rule", *(f"{size}×{size}, {seeds}" for size, seeds, _ in CASES))
     for kind in RULES:
         cells = []
-        for size, seeds, steps in cases:
+        for size, seeds, steps in CASES:
             env = SaddleEnv(game(size), GaussianNoise(NOISE), max_cycles=steps)
-            projections = [project_by_pivoting, project_by_pairs][: 1 + (size <= 10)]
-            loops = [in_jax(kind, env.game.payoff, seeds, steps, each) for each in projections]
-            theirs = min(map(warm_seconds, loops))
-            play = partial(run, env, jit(kind)(), seeds=seeds, checkpoints=1, progress=False)
+            loops = [in_jax(kind, env.game.payoff, seeds, steps, p) for p in projections(size)]
+            theirs = min(best_seconds(loop, budget=0) for loop in loops)
+            play = partial(run, env, jit(kind)(), seeds=seeds, progress=False)
             ours = best_seconds(play, budget=0.3)
             cells.append(f"{theirs / ours:.1f} ({duration(ours / (seeds * steps))})")
         row([kind.__name__, *cells])

@@ -1,4 +1,7 @@
-"""The headline ratios: `run` against JAX and BLAS, a step against OpenSpiel, and start-up."""
+"""The headline ratios: `run` against JAX and BLAS, a step against OpenSpiel, and start-up.
+
+To time `run` on other sizes, give each as rows,columns,seeds,steps.
+"""
 
 import os
 import subprocess
@@ -17,37 +20,60 @@ from saddlegym.scenarios import run
 from timing import best_seconds, duration, heading, row
 
 ROUNDS = 10_000
+# (rows, columns, seeds, steps)
+CASES = [
+    (3, 3, 1, 200_000),
+    (3, 3, 64, 20_000),
+    (50, 50, 1, 40_000),
+    (50, 50, 64, 2_000),
+    (47, 61, 50, 4_000),
+    (200, 230, 1, 5_000),
+    (200, 230, 64, 500),
+    (150, 2000, 3, 1_000),
+    (430, 380, 1, 3_000),
+    (600, 450, 2, 1_000),
+    (500, 570, 8, 500),
+    (1000, 1000, 16, 200),
+    (900, 1100, 1, 1_000),
+    (900, 1100, 20, 200),
+    (900, 1100, 256, 200),
+    (3000, 2500, 1, 100),
+    (3000, 2500, 32, 100),
+]
 
 
-def against_jax() -> None:
-    learner = PSOGDA(step_size=jax_baseline.STEP, perturbation=jax_baseline.PERTURBATION)
-    heading("game, seeds", "JAX", "`run`", "ratio", 'with `"auto"` and 40 checkpoints')
-    for size, seeds, steps in jax_baseline.CASES:
-        payoff = np.random.default_rng(0).uniform(-1, 1, (size, size))
+def against_jax_and_blas(cases: list[tuple[int, int, int, int]]) -> None:
+    titles = "JAX", "`run`", "JAX over `run`", "`run` over products", "with one checkpoint"
+    heading("game", "seeds", "steps", *titles)
+    for rows, columns, seeds, steps in cases:
+        payoff = np.random.default_rng(0).uniform(-1, 1, (rows, columns))
         env = SaddleEnv(MatrixGame(payoff), GaussianNoise(jax_baseline.NOISE), max_cycles=steps)
-        play = partial(run, env, seeds=seeds, progress=False)
-        theirs = jax_baseline.best_seconds(payoff, seeds, steps)
-        ours = best_seconds(partial(play, learner, checkpoints=1))
-        default = best_seconds(partial(play, PSOGDA()))
-        times = [duration(seconds / (seeds * steps)) for seconds in (theirs, ours)]
-        row([f"{size}×{size}, {seeds}", *times, f"{theirs / ours:.1f}", f"{theirs / default:.1f}"])
-
-
-def against_blas() -> None:
-    heading("game, seeds", "the two bare products", "`run`", "`run` over products")
-    size, steps = 1000, 500
-    a = np.random.default_rng(0).uniform(-1, 1, (size, size))
-    env = SaddleEnv(MatrixGame(a), GaussianNoise(0.1), max_cycles=steps)
-    for seeds in 1, 16, 256:
-        rows, columns = np.ones((seeds, size)), np.ones((size, seeds))
-        bare = min(
-            best_seconds(lambda x=rows: (x @ a, x @ a.T)),
-            best_seconds(lambda x=columns: (a @ x, a.T @ x)),
+        play = partial(run, env, PSOGDA(), seeds=seeds, progress=False)
+        theirs, ours = jax_baseline.best_seconds(payoff, seeds, steps), best_seconds(play)
+        over_products = ["", ""]
+        if payoff.size >= 10**5:
+            last_only = best_seconds(partial(play, checkpoints=1))
+            bare = steps * bare_products(payoff, seeds)
+            over_products = [f"{seconds / bare:.2f}" for seconds in (ours, last_only)]
+        each = [duration(seconds / (seeds * steps)) for seconds in (theirs, ours)]
+        row(
+            [
+                f"{rows}×{columns}",
+                seeds,
+                f"{steps:,}",
+                *each,
+                f"{theirs / ours:.1f}",
+                *over_products,
+            ]
         )
-        play = partial(run, env, PSOGDA(), seeds=seeds, checkpoints=1, progress=False)
-        ours = best_seconds(play) / steps
-        times = duration(bare / seeds), duration(ours / seeds)
-        row([f"{size}×{size}, {seeds}", *times, f"{ours / bare:.2f}"])
+
+
+def bare_products(a: np.ndarray, seeds: int) -> float:
+    """The time of A·y and Aᵀ·x by NumPy's BLAS, with a row or a column for each seed."""
+    x, y = (np.ones((seeds, size)) for size in a.shape)
+    x_columns, y_columns = x.T.copy(), y.T.copy()
+    jobs = (lambda: (y @ a.T, x @ a)), (lambda: (a @ y_columns, a.T @ x_columns))
+    return min(best_seconds(job, budget=0.3) for job in jobs)
 
 
 def against_openspiel() -> None:
@@ -89,7 +115,9 @@ def start_up() -> None:
 
 
 if __name__ == "__main__":
-    start_up()
-    against_openspiel()
-    against_blas()
-    against_jax()
+    if chosen := [tuple(map(int, case.split(","))) for case in sys.argv[1:]]:
+        against_jax_and_blas(chosen)
+    else:
+        start_up()
+        against_openspiel()
+        against_jax_and_blas(CASES)
