@@ -25,10 +25,14 @@ Positions = Annotated[NDArray[np.uint64], "uint64", 1]
 
 
 class Sets(NamedTuple):
-    """Information set j follows sequence `parents[j]`, and has `starts[j]:starts[j + 1]`."""
+    """Information set j follows sequence `parents[j]`, and has `starts[j]:starts[j + 1]`.
+
+    The sets `runs[k]:runs[k + 1]` have equally many actions.
+    """
 
     parents: Positions
     starts: Positions
+    runs: Positions
 
 
 class Treeplex(Domain):
@@ -144,10 +148,19 @@ class Treeplex(Domain):
 
     @property
     def _sets(self) -> Sets:
-        return Sets(self.parents.view(np.uint64), self.starts.view(np.uint64))
+        return Sets(*(each.view(np.uint64) for each in (self.parents, self.starts, self._runs)))
+
+    @cached_property
+    def _runs(self) -> Indices:
+        return np.flatnonzero(np.diff(self.sizes, prepend=0, append=0))
+
+    @cached_property
+    def _above(self) -> Positions:
+        holders = self.starts.searchsorted(self.parents, "right") - 1
+        return np.where(holders < 0, np.arange(len(holders)), holders).astype(np.uint64)
 
     def _work(self) -> "_Work":
-        return _Work(*np.empty((4, self.n)), *np.empty((2, len(self.sizes))))
+        return _Work(*np.empty((5, self.n)), *np.empty((3, len(self.sizes))), self._above)
 
 
 def _whole(name: str, values: ArrayLike, least: int) -> Indices:
@@ -158,30 +171,45 @@ def _whole(name: str, values: ArrayLike, least: int) -> Indices:
 
 
 @helper
-def _upward(visit: Any, sets: Sets, data: Any) -> None:
-    """Call `visit(j, parent, first, stop, data)` on each information set, children first."""
-    for j in range(len(sets.parents) - 1, -1, -1):
-        _visit(visit, sets, np.uint64(j), data)
-
-
-@helper
-def _downward(visit: Any, sets: Sets, data: Any) -> int:
-    """The same, parents first. It returns the sum of what the calls return."""
+def _upward(visit: Any, sets: Sets, data: Any) -> int:
+    """Sum `visit(j, parent, first, stop, data)` over the information sets, children first."""
     total = 0
-    for j in range(len(sets.parents)):
-        total += _visit(visit, sets, np.uint64(j), data)
+    for run in range(len(sets.runs) - 1, 0, -1):
+        total += _along_run(visit, sets, run, True, data)
     return total
 
 
 @helper
-def _visit(visit: Any, sets: Sets, j: Any, data: Any) -> Any:
+def _downward(visit: Any, sets: Sets, data: Any) -> int:
+    """The same, parents first."""
+    total = 0
+    for run in range(1, len(sets.runs)):
+        total += _along_run(visit, sets, run, False, data)
+    return total
+
+
+@helper
+def _along_run(visit: Any, sets: Sets, run: int, backward: bool, data: Any) -> int:
     # The calls differ only in that the compiler knows the size, and so unrolls every loop.
-    parent, first, stop = sets.parents[j], sets.starts[j], sets.starts[j + np.uint64(1)]
-    if stop - first == 2:
-        return visit(j, parent, first, first + np.uint64(2), data)
-    if stop - first == 3:
-        return visit(j, parent, first, first + np.uint64(3), data)
-    return visit(j, parent, first, stop, data)
+    low, high = sets.runs[run - 1], sets.runs[run]
+    size = sets.starts[low + np.uint64(1)] - sets.starts[low]
+    if size == 1:
+        return _each(visit, sets, low, high, np.uint64(1), backward, data)
+    if size == 2:
+        return _each(visit, sets, low, high, np.uint64(2), backward, data)
+    if size == 3:
+        return _each(visit, sets, low, high, np.uint64(3), backward, data)
+    return _each(visit, sets, low, high, size, backward, data)
+
+
+@helper
+def _each(visit: Any, sets: Sets, low: Any, high: Any, size: Any, backward: bool, data: Any) -> int:
+    total, origin = 0, sets.starts[low] - low * size
+    for k in range(low, high):
+        j = low + high - np.uint64(1) - k if backward else k
+        first = origin + j * size
+        total += visit(j, sets.parents[j], first, first + size, data)
+    return total
 
 
 @kernel
@@ -205,10 +233,11 @@ def _regrets(policies: Matrix, gradients: Matrix, *, sets: Sets) -> None:
 
 
 @helper
-def _regret_set(j: Any, parent: Any, first: Any, stop: Any, data: tuple[Vector, Vector]) -> None:
+def _regret_set(j: Any, parent: Any, first: Any, stop: Any, data: tuple[Vector, Vector]) -> int:
     policy, g = data
     loss = regrets_among(policy, g, first, stop)
     g[parent] += loss
+    return 0
 
 
 @kernel
@@ -221,7 +250,10 @@ def _match(policies: Matrix, weights: Matrix, *, sets: Sets) -> None:
 @helper
 def _match_set(j: Any, parent: Any, first: Any, stop: Any, data: tuple[Vector, Vector]) -> int:
     policy, x = data
-    match_among(policy, x, first, stop, x[parent])
+    if stop - first == 1:
+        policy[first], x[first] = 1.0, x[parent]
+    else:
+        match_among(policy, x, first, stop, x[parent])
     return 0
 
 
@@ -230,25 +262,35 @@ def _softmax(logits: Matrix, points: Matrix, *, sets: Sets) -> None:
     """Each set passes its log-sum-exp to its parent, and keeps the logarithms of its policy."""
     for row in range(len(logits)):
         z, x = logits[row], points[row]
-        for j in range(len(sets.parents) - 1, -1, -1):
-            first, stop = sets.starts[j], sets.starts[j + 1]
-            top, mass = z[first], 0.0
-            for s in range(first, stop):
-                top = max(top, z[s])
-            for s in range(first, stop):
-                z[s] -= top
-                x[s] = 1.0 if z[s] == 0 else 0.0 if z[s] < LEAST_LOGIT else math.exp(z[s])
-                mass += x[s]
-            shift = math.log(mass)
-            for s in range(first, stop):
-                z[s] -= shift
-                x[s] /= mass
-            z[sets.parents[j]] += top + shift
+        _upward(_softmax_set, sets, (z, x))
         z[0], x[0] = 0.0, 1.0
-        for j in range(len(sets.parents)):
-            mass = x[sets.parents[j]]
-            for s in range(sets.starts[j], sets.starts[j + 1]):
-                x[s] = 0.0 if x[s] * mass < _LEAST_MASS else x[s] * mass
+        _downward(_weigh_set, sets, x)
+
+
+@helper
+def _softmax_set(j: Any, parent: Any, first: Any, stop: Any, data: tuple[Vector, Vector]) -> int:
+    z, x = data
+    top, mass = z[first], 0.0
+    for s in range(first, stop):
+        top = max(top, z[s])
+    for s in range(first, stop):
+        z[s] -= top
+        x[s] = 1.0 if z[s] == 0 else 0.0 if z[s] < LEAST_LOGIT else math.exp(z[s])
+        mass += x[s]
+    shift = 0.0 if mass == 1 else math.log(mass)
+    for s in range(first, stop):
+        z[s] -= shift
+        x[s] /= mass
+    z[parent] += top + shift
+    return 0
+
+
+@helper
+def _weigh_set(j: Any, parent: Any, first: Any, stop: Any, x: Vector) -> int:
+    mass = x[parent]
+    for s in range(first, stop):
+        x[s] = 0.0 if x[s] * mass < _LEAST_MASS else x[s] * mass
+    return 0
 
 
 @helper
@@ -295,14 +337,23 @@ class _Work(NamedTuple):
 
     With the best split below it, the derivative of ½‖x − v‖² in a sequence's mass m is a·m + b.
     For an information set whose parent has mass m, it is α·m + β.
+
+    Attributes:
+        give: 1/a.
+        shared: For each set, the mass that it last shared out, or NaN if its face has changed
+            since, or that of a set below it.
+        above: For each set, the set that holds its parent. At the root it is the set itself.
     """
 
     active: Vector
     a: Vector
     b: Vector
+    give: Vector
     x: Vector
     alpha: Vector
     beta: Vector
+    shared: Vector
+    above: Positions
 
 
 @kernel
@@ -314,7 +365,7 @@ def _tangent(vectors: Matrix, *, sets: Sets, work: _Work) -> None:
         for j in range(len(sets.parents)):
             price = work.alpha[j] * v[sets.parents[j]] + work.beta[j]
             for s in range(sets.starts[j], sets.starts[j + 1]):
-                v[s] = (price - work.b[s]) * work.a[s]
+                v[s] = (price - work.b[s]) * work.give[s]
 
 
 @kernel
@@ -367,13 +418,15 @@ def _bring_near(v: Vector, sets: Sets) -> None:
 def _pivot(v: Vector, sets: Sets, work: _Work) -> None:
     """Go from face to face until the conditions of optimality hold: Michelot's method on a tree.
 
-    The allowance for rounding grows with the rounds, so that ties cannot take turns for ever.
+    After the first round, only the sets above a change of face are priced again. The allowance for
+    rounding grows with the rounds, so that ties cannot take turns for ever.
     """
     work.x[0] = 1.0
+    _price(v, sets, work)
     for rounds in range(1, 1000 + v.size):
-        _price(v, sets, work)
         if not _downward(_share_set, sets, (work, 16 * EPSILON * rounds)):
             return
+        _upward(_reprice_set, sets, work)
     raise RuntimeError("the projection onto a treeplex did not settle")
 
 
@@ -381,36 +434,56 @@ def _pivot(v: Vector, sets: Sets, work: _Work) -> None:
 def _price(v: Vector, sets: Sets, work: _Work) -> None:
     for s in range(v.size):
         work.a[s], work.b[s] = 1.0, -v[s]
+    work.shared[:] = math.nan
     _upward(_price_set, sets, work)
 
 
 @helper
-def _price_set(j: Any, parent: Any, first: Any, stop: Any, work: _Work) -> None:
-    """It leaves 1/a in place of a. A set with no active sequence would use that of least b."""
-    active, a, b, _, alpha, beta = work
-    give, pull, least, its_give = 0.0, 0.0, math.inf, 0.0
+def _price_set(j: Any, parent: Any, first: Any, stop: Any, work: _Work) -> int:
+    """A set with no active sequence would use that of least b."""
+    total, pull = 0.0, 0.0
     for s in range(first, stop):
-        a[s] = 1 / a[s]
-        give += active[s] * a[s]
-        pull += active[s] * a[s] * b[s]
-        its_give = a[s] if b[s] < least else its_give
-        least = b[s] if b[s] < least else least
-    alpha[j] = 1 / (give if give > 0 else its_give)
-    beta[j] = pull * alpha[j] if give > 0 else least
-    a[parent] += alpha[j]
-    b[parent] += beta[j]
+        active, give, b = work.active[s], 1 / work.a[s], work.b[s]
+        work.give[s] = give
+        total += active * give
+        pull += active * give * b
+    if total > 0:
+        alpha = 1 / total
+        beta = pull * alpha
+    else:
+        alpha, beta = 0.0, math.inf
+        for s in range(first, stop):
+            alpha, beta = work.a[s] if work.b[s] < beta else alpha, min(beta, work.b[s])
+    work.alpha[j], work.beta[j] = alpha, beta
+    work.a[parent] += alpha
+    work.b[parent] += beta
+    return 0
+
+
+@helper
+def _reprice_set(j: Any, parent: Any, first: Any, stop: Any, work: _Work) -> int:
+    if not math.isnan(work.shared[j]):
+        return 0
+    work.a[parent] -= work.alpha[j]
+    work.b[parent] -= work.beta[j]
+    work.shared[work.above[j]] = math.nan
+    return _price_set(j, parent, first, stop, work)
 
 
 @helper
 def _share_set(j: Any, parent: Any, first: Any, stop: Any, data: tuple[_Work, float]) -> int:
     """Share out the parent's mass, and count the sequences that were wrongly active or idle."""
-    (active, a, b, x, alpha, beta), allowance = data
-    mass = x[parent]
-    price = alpha[j] * mass + beta[j]
-    rounding, wrong = allowance * (1 + abs(price)), 0
+    work, allowance = data
+    mass = work.x[parent]
+    if mass == work.shared[j]:
+        return 0
+    price = work.alpha[j] * mass + work.beta[j]
+    rounding, wrong, changes = allowance * (1 + abs(price)), 0, 0.0
     for s in range(first, stop):
-        share = (price - b[s]) * a[s]
-        wrong += (share if active[s] == 0 else -share) > rounding
-        x[s] = share if (share > 0) & (mass > 0) else 0.0
-        active[s] = 1.0 if (share > 0) & (mass > 0) else 0.0
+        share, before = (price - work.b[s]) * work.give[s], work.active[s]
+        wrong += (share if before == 0 else -share) > rounding
+        active = 1.0 if (share > 0) & (mass > 0) else 0.0
+        changes += abs(active - before)
+        work.x[s], work.active[s] = share if active else 0.0, active
+    work.shared[j] = math.nan if changes else mass
     return wrong
