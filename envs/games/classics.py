@@ -69,12 +69,22 @@ def random_matrix(rows: int = 10, columns: int | None = None, seed: int = 0) -> 
     return MatrixGame(payoff, name=f"random-matrix {rows}×{columns}, seed {seed}")
 
 
-def bilinear() -> QuadraticGame:
-    """F = xy without constraints, from (1, 1)."""
-    return QuadraticGame([[1.0]], start=([1.0], [1.0]), name="bilinear")
+def bilinear(*, gap_radius: float | None = None) -> QuadraticGame:
+    """F = xy without constraints, from (1, 1).
+
+    Args:
+        gap_radius: As in `Game`.
+    """
+    return QuadraticGame([[1.0]], start=([1.0], [1.0]), gap_radius=gap_radius, name="bilinear")
 
 
-def shifted_bilinear() -> QuadraticGame:
-    """F = xy − y + x/2: the game xy, with its saddle moved off the origin to (1, −½)."""
+def shifted_bilinear(*, gap_radius: float | None = None) -> QuadraticGame:
+    """F = xy − y + x/2: the game xy, with its saddle moved off the origin to (1, −½).
+
+    Args:
+        gap_radius: As in `Game`.
+    """
     start = [-1.0], [1.0]
-    return QuadraticGame([[1.0]], b=[0.5], c=[1.0], start=start, name="shifted-bilinear")
+    return QuadraticGame(
+        [[1.0]], b=[0.5], c=[1.0], start=start, gap_radius=gap_radius, name="shifted-bilinear"
+    )

@@ -28,6 +28,7 @@ def planted_program(
     rank: int = 0,
     density: float = 1,
     seed: int = 0,
+    gap_radius: float | None = None,
     name: str | None = None,
 ) -> Planted:
     """A random program over x ≥ 0 that has a solution, as few random programs do.
@@ -42,7 +43,7 @@ def planted_program(
         rank: The rank of P. With 0, the program is linear.
         density: The share of random entries that are not zero. Below 1, the matrices are sparse.
         seed: The seed from which the program is drawn.
-        name: As in `Game`.
+        gap_radius, name: As in `Game`.
 
     Returns:
         A named tuple `(game, x, y)` of the `Lagrangian` and its saddle point.
@@ -63,7 +64,9 @@ def planted_program(
     b = a @ x + rng.uniform(0.5, 1.5, m) * ~tight
     c = rng.uniform(0.5, 1.5, n) * ~support - root.T @ (root @ x) - a.T @ y
     p = root.T @ root if rank else None
-    game = Lagrangian(c, P=p, A_ub=a[:k], b_ub=b[:k], A_eq=a[k:], b_eq=b[k:], name=name)
+    game = Lagrangian(
+        c, P=p, A_ub=a[:k], b_ub=b[:k], A_eq=a[k:], b_eq=b[k:], gap_radius=gap_radius, name=name
+    )
     return Planted(game, x, y if m else np.zeros(1))
 
 
@@ -79,12 +82,13 @@ def _gaussian(rng: np.random.Generator, rows: int, columns: int, density: float)
     return scale * sparse.random_array(shape, density=density, rng=rng, data_sampler=draw).tocsr()
 
 
-def quadratic(size: int = 5, seed: int = 0) -> QuadraticGame:
+def quadratic(size: int = 5, seed: int = 0, *, gap_radius: float | None = None) -> QuadraticGame:
     """A random quadratic game without constraints, curved in only some directions.
 
     Args:
         size: The number of coordinates of each player.
         seed: The seed from which the game is drawn.
+        gap_radius: As in `Game`.
     """
     size, rng = count("size", size), np.random.default_rng(count("seed", seed, 0))
     fits_in_memory(f"a quadratic game of size {size:,}", 20 * size**2)
@@ -92,33 +96,48 @@ def quadratic(size: int = 5, seed: int = 0) -> QuadraticGame:
     p, q = (root.T @ root / 4 for root in (_gaussian(rng, size // 2, size, 1) for _ in "xy"))
     x, y = rng.uniform(0.5, 1.5, (2, size)) * rng.choice([-1, 1], (2, size))
     b, c = -p @ x - a @ y, a.T @ x - q @ y
-    return QuadraticGame(a, P=p, Q=q, b=b, c=c, name=f"quadratic {size}, seed {seed}")
+    name = f"quadratic {size}, seed {seed}"
+    return QuadraticGame(a, P=p, Q=q, b=b, c=c, gap_radius=gap_radius, name=name)
 
 
 def linear_program(
-    variables: int = 10, inequalities: int = 6, equalities: int = 2, seed: int = 0
+    variables: int = 10,
+    inequalities: int = 6,
+    equalities: int = 2,
+    seed: int = 0,
+    *,
+    gap_radius: float | None = None,
 ) -> Lagrangian:
     """The Lagrangian of a random linear program.
 
     Args:
-        variables, inequalities, equalities, seed: As in `planted_program`.
+        variables, inequalities, equalities, seed, gap_radius: As in `planted_program`.
     """
     name = f"linear-program {variables}×({inequalities}+{equalities}), seed {seed}"
-    return planted_program(variables, inequalities, equalities, seed=seed, name=name).game
+    return planted_program(
+        variables, inequalities, equalities, seed=seed, gap_radius=gap_radius, name=name
+    ).game
 
 
 def quadratic_program(
-    variables: int = 10, inequalities: int = 6, equalities: int = 2, seed: int = 0
+    variables: int = 10,
+    inequalities: int = 6,
+    equalities: int = 2,
+    seed: int = 0,
+    *,
+    gap_radius: float | None = None,
 ) -> Lagrangian:
     """The Lagrangian of a random convex quadratic program, whose P is singular.
 
     Args:
-        variables, inequalities, equalities, seed: As in `planted_program`. The rank of P is half
-            the number of variables, rounded up.
+        variables, inequalities, equalities, seed, gap_radius: As in `planted_program`. The rank of
+            P is half the number of variables, rounded up.
     """
     name = f"quadratic-program {variables}×({inequalities}+{equalities}), seed {seed}"
     rank = math.ceil(count("variables", variables) / 2)
-    return planted_program(variables, inequalities, equalities, rank=rank, seed=seed, name=name)[0]
+    return planted_program(
+        variables, inequalities, equalities, rank=rank, seed=seed, gap_radius=gap_radius, name=name
+    ).game
 
 
 def ouyang_xu(size: int = 100) -> QuadraticGame:

@@ -12,7 +12,14 @@ import pytest
 from gymnasium.utils import env_checker
 from pettingzoo import test as checks
 from pettingzoo.test.state_test import state_test
-from saddlegym.envs import AGENTS, NAMED_GAMES, DiscreteActions, MatrixGame, SingleAgentEnv
+from saddlegym.envs import (
+    AGENTS,
+    NAMED_GAMES,
+    DiscreteActions,
+    MatrixGame,
+    SingleAgentEnv,
+    make_game,
+)
 from saddlegym.envs.adapters.aec import SaddleAECEnv
 
 IDS = [name for name in gymnasium.registry if name.startswith("saddlegym/")]
@@ -140,3 +147,12 @@ def test_every_game_renders_as_text(env_id):
     env.render_mode = "ansi"
     _, infos = env.reset(seed=0)
     assert f"residual {infos['dual_0']['residual']:.3g}" in env.render()
+
+
+@pytest.mark.parametrize("name", sorted({*NAMED_GAMES} - {"leduc", "liars-dice", "goofspiel"}))
+def test_just_the_unbounded_named_games_take_a_gap_radius(name):
+    if make_game(name).bounded:
+        with pytest.raises(ValueError, match="option 'gap_radius'"):
+            make_game(name, gap_radius=0.5)
+    else:
+        assert make_game(name, gap_radius=0.5, start="random").gap_region[0].radius == 0.5

@@ -257,7 +257,6 @@ def spoiled(column, value, dtype=object):
         ({"penalty": -1}, "penalty must not be negative"),
         ({"loss": "square"}, "did you mean 'squared'"),
         ({"radius": np.inf}, "radius must be finite"),
-        ({"gap_radius": 1}, "for unbounded games"),
     ],
 )
 def test_bad_input_is_named(arguments, message):

@@ -59,7 +59,7 @@ class DRORegression(Regression):
         whiten, fit_intercept: As in `HuberRegression`.
         radius: The finite radius of the ball in which x lies. The default is large enough to hold
             the optimum. Classes that the features separate have no optimum, and need a radius.
-        start, gap_radius, name: As in `Game`. This game is bounded, so it refuses a `gap_radius`.
+        start, name: As in `Game`.
 
     Attributes:
         classes: For the logistic loss, the target's two values in sorted order, and otherwise
@@ -88,7 +88,6 @@ class DRORegression(Regression):
         fit_intercept: bool = True,
         radius: float | None = None,
         start: Point | None = None,
-        gap_radius: float | None = None,
         name: str | None = None,
     ) -> None:
         self.alpha = None if alpha is None else positive("alpha", alpha)
@@ -115,7 +114,7 @@ class DRORegression(Regression):
             radius = default_radius(design, self.terms, self.y_domain)
         ball = Ball(len(names), radius)
         self.radius = ball.radius
-        super().__init__(ball, self.y_domain, start, gap_radius, name)
+        super().__init__(ball, self.y_domain, start, name=name)
         self._columns, self._terms = _condensed(design, self.terms)
         self.work = 2 * self._columns.size
 
