@@ -214,6 +214,9 @@ class Domain(Frozen):
         """
         return self.apply("regrets_kernel", policy=policy, gradient=gradient)[1]
 
+    def regrets_kernel(self) -> Callable[[Matrix, Matrix], None]:
+        raise NotImplementedError(f"a {type(self).__name__} has no policies")
+
     def matched(self, weights: ArrayLike, policy: Array) -> tuple[Array, Array]:
         """The policy that is proportional to the positive `weights`, and its point.
 
@@ -221,6 +224,9 @@ class Domain(Frozen):
         """
         new_policy, point = self.apply("matched_kernel", policy=policy, weights=weights)
         return new_policy, point
+
+    def matched_kernel(self) -> Callable[[Matrix, Matrix], None]:
+        raise NotImplementedError(f"a {type(self).__name__} has no policies")
 
     def apply(self, kernel: str, **vectors: Any) -> list[Array]:
         """Run the kernel of that name on copies of vectors or matrices, and return the copies.

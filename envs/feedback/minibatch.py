@@ -37,8 +37,8 @@ class Minibatch(Feedback):
     def check(self, game: Game) -> None:
         if not (isinstance(game, Regression) or getattr(game, "rows", None)):
             raise ValueError(
-                "Minibatch needs a HuberRegression, a DRORegression or a CustomGame with rows, "
-                f"got a {type(game).__name__}"
+                "Minibatch needs a HuberRegression, a DRORegression, neyman-pearson or a "
+                f"CustomGame with rows, got a {type(game).__name__}"
             )
 
     def moments(self, game: Any) -> Moments:

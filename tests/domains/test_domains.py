@@ -132,3 +132,9 @@ def test_kernels_do_not_hide_nan(kind, n):
 def test_bad_input_is_named(build, message):
     with pytest.raises(ValueError, match=message):
         build()
+
+
+@pytest.mark.parametrize("method", ["regrets", "matched"])
+def test_a_ball_has_no_policies(method):
+    with pytest.raises(NotImplementedError, match="a Ball has no policies"):
+        getattr(Ball(2, 1), method)(np.ones(2), np.ones(2))
