@@ -3,7 +3,7 @@
 import difflib
 import math
 from collections.abc import Iterable
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -39,6 +39,13 @@ def count(name: str, value: Any, least: int = 1) -> int:
     if value < least:
         raise ValueError(f"{name} must be at least {least}, got {value}")
     return int(value)
+
+
+def flag(name: str, value: Any) -> bool:
+    """True or False, or 1 or 0. Python's own test would take any word, even "no", as true."""
+    if not (isinstance(value, Integral | np.bool_) and value in (0, 1)):
+        raise TypeError(f"{name} must be True or False, got {value!r}")
+    return bool(value)
 
 
 def choice(what: str, value: Any, valid: Iterable[str]) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..briefing import AGENTS, PRIMAL
-from ..checks import choice, count, finite_array, is_learner
+from ..checks import choice, count, finite_array, flag, is_learner
 from ..episode import Episode, distance_scale
 from ..feedback import Feedback
 from ..games import Game
@@ -74,7 +74,7 @@ class SingleAgentEnv(View, gymnasium.Env):
         if not game.has_objective:
             raise ValueError(f"{game.name} has no objective, and so no reward to learn from")
         self.game, self.agent, self._other = game, agent, AGENTS[1 - seat]
-        distance = distance_scale(game, self._core.feedback)
+        distance, discrete = distance_scale(game, self._core.feedback), flag("discrete", discrete)
         self._view = SeatView(game.domains[seat], game.start[seat], distance, radius, discrete)
         self.action_space = self._view.action_space
         self.observation_space = self._view.observation_space
@@ -82,6 +82,7 @@ class SingleAgentEnv(View, gymnasium.Env):
         if self._live:
             Episode(game, self._core.feedback, [0], 1).briefing(self._other, False).admit(opponent)
         self._seeded_by: np.random.Generator | None = None
+        self._checked_horizon = 0
 
     @property
     def render_mode(self) -> str | None:
@@ -121,7 +122,12 @@ class SingleAgentEnv(View, gymnasium.Env):
         if isinstance(self.game.start, RandomStart):
             self._view.center_on(self._core.briefing(self.agent).start)
         if self._live:
-            self.opponent.reset(self._core.briefing(self._other))
+            briefing = self._core.briefing(self._other)
+            # Not in the constructor: `gymnasium.make` sets the horizon afterwards.
+            if briefing.horizon != self._checked_horizon and hasattr(self.opponent, "check"):
+                self.opponent.check(briefing)
+            self._checked_horizon = briefing.horizon
+            self.opponent.reset(briefing)
         return single(observations[self.agent]), infos[self.agent]
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, float]]:

@@ -70,7 +70,7 @@ def read_program(
         bounds=bounds,
         constant=lp.offset_,
         maximize=senses[-1].upper() == "MAX",
-        labels=(names, labels + [row_names[i] for i in equal] or None),
+        labels=(names, labels + [row_names[i] for i in equal]),
         standardize=standardize,
         name=name or stem,
         **options,

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Array, Matrix
-from ..checks import finite_array, number, real_array
+from ..checks import finite_array, flag, number, real_array
 from ..domains import Bounds
 from ..kernels import Routine
 from ..settings import arguments
@@ -78,8 +78,9 @@ class Lagrangian(Game):
         self.A_ub, self.b_ub = _constraints("ub", A_ub, b_ub, n)
         self.A_eq, self.b_eq = _constraints("eq", A_eq, b_eq, n)
         self.bounds = _bounds(bounds, n)
-        self.constant, self.standardize = number("constant", constant), standardize
-        self.maximize, self._sign = maximize, -1.0 if maximize else 1.0
+        self.constant = number("constant", constant)
+        self.standardize = flag("standardize", standardize)
+        self.maximize, self._sign = flag("maximize", maximize), -1.0 if maximize else 1.0
         if maximize and P is not None:
             P = -(P if is_sparse(P) else real_array("P", P))
         p = checked_hessian("-P" if maximize else "P", P, n)
@@ -110,7 +111,8 @@ class Lagrangian(Game):
         )
         super().__init__(*game.domains, game.start, gap_radius, name)
         self.work = game.work
-        self.labels = checked_labels(labels, {"variable": n, "constraint": b.size})
+        names = checked_labels(labels, {"variable": n, "constraint": k + self.b_eq.size})
+        self.labels = names[0], names[1] or None
 
     @cached_property
     def distance(self) -> float:
@@ -178,7 +180,7 @@ class Lagrangian(Game):
                 raise
         fault = "infeasible: no x meets all its constraints and bounds"
         if feasible:
-            fault = "unbounded: its cost falls without limit"
+            fault = f"unbounded: its cost {'rises' if self.maximize else 'falls'} without limit"
         raise ValueError(f"{self.name} has no saddle point. The program is {fault}")
 
     @cached_property

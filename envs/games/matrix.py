@@ -7,6 +7,7 @@ from ..arrays import Array
 from ..domains import Simplex
 from ..solvers.algebra.matrices import finite_matrix, is_sparse
 from ..solvers.reference.mixed import mixed_saddle_point
+from ..words import counted
 from .game import Labels, Point, read_only
 from .quadratic import QuadraticGame
 
@@ -74,5 +75,6 @@ def _checked_side(side: str, labels: Sequence[str] | None, n: int) -> tuple[str,
     if isinstance(labels, str) or not isinstance(labels, Sized | None):
         raise TypeError(f"the {side} labels must be a list of names, got {labels!r}")
     if labels is not None and len(labels) != n:
-        raise ValueError(f"the game has {n} {side}s, but {len(labels)} {side} labels")
+        given = counted(len(labels), f"{side} label")
+        raise ValueError(f"the game has {counted(n, side)}, but {given}")
     return None if labels is None else tuple(map(str, labels))

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...envs.arrays import Array
 from ...envs.briefing import Briefing
-from ...envs.checks import choice
+from ...envs.checks import choice, flag
 from ..alternating import TakingTurns
 from ..jit import jit
 from ..learner import Learner
@@ -33,7 +33,7 @@ class RegretMatching(Learner):
     """
 
     def __init__(self, *, predictive: bool = False) -> None:
-        self.predictive = _flag("predictive", predictive)
+        self.predictive = flag("predictive", predictive)
 
     def reset(self, briefing: Briefing) -> None:
         total_weight(self, briefing)
@@ -106,7 +106,7 @@ class CFR(TakingTurns):
 
     def __init__(self, variant: str = "plus", alternating: bool = True) -> None:
         self.variant = choice("variant", variant, _POWERS)
-        self.alternating = _flag("alternating", alternating)
+        self.alternating = flag("alternating", alternating)
 
     @property
     def period(self) -> int:  # pyright: ignore[reportIncompatibleVariableOverride]
@@ -117,9 +117,3 @@ class CFR(TakingTurns):
 
     def check(self, briefing: Briefing) -> None:
         total_weight(self, briefing)
-
-
-def _flag(name: str, value: Any) -> bool:
-    if not isinstance(value, bool | np.bool_):
-        raise TypeError(f"{name} must be True or False, got {value!r}")
-    return bool(value)

@@ -11,8 +11,22 @@ from typing import Any
 from ...envs.checks import choice
 
 _PACKAGES = {
-    "stable_baselines3": ("PPO", "A2C", "SAC", "TD3", "DDPG", "DQN"),
-    "sb3_contrib": ("MaskablePPO", "RecurrentPPO", "TRPO", "TQC", "CrossQ", "QRDQN"),
+    "stable_baselines3": {
+        "PPO": "Proximal policy optimisation",
+        "A2C": "Advantage actor-critic",
+        "SAC": "Soft actor-critic",
+        "TD3": "Twin delayed DDPG",
+        "DDPG": "Deep deterministic policy gradient",
+        "DQN": "Deep Q-network",
+    },
+    "sb3_contrib": {
+        "MaskablePPO": "PPO that masks illegal actions",
+        "RecurrentPPO": "PPO with an LSTM policy",
+        "TRPO": "Trust region policy optimisation",
+        "TQC": "SAC with truncated quantile critics",
+        "CrossQ": "SAC with batch normalisation and no target networks",
+        "QRDQN": "DQN with quantile regression",
+    },
 }
 ALGORITHMS = {name: package for package, names in _PACKAGES.items() for name in names}
 
@@ -22,6 +36,11 @@ _SET_HERE = {
     "device": "it runs on the CPU, where seeded runs repeat",
 }
 LOG_STD = -2.0  # Stable-Baselines3's 0 would explore as widely as the actions reach.
+
+
+def description(name: str) -> str:
+    package = ALGORITHMS[name]
+    return f"{_PACKAGES[package][name]}, from {package.replace('_', '-')}."
 
 
 def is_algorithm(value: Any) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 from ...envs.adapters.seat_view import finite_vector
 from ...envs.arrays import Array
 from ...envs.briefing import Briefing
-from ...envs.checks import positive
+from ...envs.checks import flag, positive
 from ..learner import Learner
 from .algorithms import algorithm_class, check_options, is_algorithm
 
@@ -77,9 +77,8 @@ class SB3Player(Learner):
         log_to: Folder = None,
         **options: Any,
     ) -> None:
-        if categorical not in (None, True, False) or anneal not in (True, False):
-            raise TypeError(f"categorical and anneal are True or False: got {categorical, anneal}")
-        self.categorical, self.anneal, self.callback = categorical, anneal, callback
+        self.categorical = None if categorical is None else flag("categorical", categorical)
+        self.anneal, self.callback = flag("anneal", anneal), callback
         self.radius = None if radius is None else positive("radius", radius)
         self.reward_scale = None if reward_scale is None else positive("reward_scale", reward_scale)
         self.save_to = None if save_to is None else os.fspath(save_to)
@@ -88,10 +87,8 @@ class SB3Player(Learner):
         if self.learns:
             kind = algorithm_class(algorithm)
             check_options(kind, options, own=type(self))
-            if normalize not in (None, True, False):
-                raise TypeError(f"normalize must be True or False for training, got {normalize!r}")
             self.algorithm = kind.__name__ if isinstance(algorithm, str) else kind
-            self.normalize = normalize
+            self.normalize = None if normalize is None else flag("normalize", normalize)
         else:
             from .trained import trained
 

@@ -50,8 +50,20 @@ Noise = Annotated[
 Feedback = Annotated[
     str | None, Option(metavar="NAME", help='Such as exact, or "minibatch(size=64)".')
 ]
-Steps = Annotated[float | None, Option(metavar="N", help="Steps in each run, such as 1e6.")]
-Seeds = Annotated[float | None, Option(metavar="N", help="Runs of each learner.")]
+Steps = Annotated[
+    float | None,
+    Option(
+        metavar="N",
+        help="Steps in each run, such as 1e6. By default 50,000, or fewer in a large tree.",
+    ),
+]
+Seeds = Annotated[
+    float | None,
+    Option(
+        metavar="N",
+        help="Runs of each learner. By default 8, or 1 on a tree or a program's file.",
+    ),
+]
 Metrics = Annotated[
     list[str] | None,
     Option(metavar="NAME", help="Also measure this, such as solution_distance. May be repeated."),
@@ -123,7 +135,10 @@ def run(
     loss: Loss = None,
     radius: Radius = None,
 ) -> None:
-    """Play learners, print a table, and save the results and a plot."""
+    """Play learners, print a table, and save the results and a plot.
+
+    The defaults below are those for a game. An experiment or a scenario has its own.
+    """
     given = locals()
     found = find_subject(subject, _given(given, _FILE_OPTIONS))
     from .running import run_subject
@@ -134,7 +149,11 @@ def run(
 @app.command()
 def solve(
     subject: Annotated[
-        str, Argument(metavar="NAME_OR_FILE", help="A named game, payoff file or data table.")
+        str,
+        Argument(
+            metavar="NAME_OR_FILE",
+            help="A named game, or a file: a payoff table, game tree, program or data table.",
+        ),
     ],
     labels: Sides = None,
     game: Game = None,

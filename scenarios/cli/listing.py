@@ -1,6 +1,5 @@
 """`saddlegym list` and `saddlegym show`."""
 
-import functools
 import inspect
 import io
 import json
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ...envs import NAMED_GAMES
+from ...learners.rl.algorithms import ALGORITHMS, description
 from ..catalogue import entries
 from ..sweeps.builder import Builder
 from ..sweeps.file_games import DATA_GAMES
@@ -20,11 +20,12 @@ from .terminal import say
 
 
 def print_names() -> None:
+    rl = {name: description(name) for name in ALGORITHMS}
     sections = {
         "Games (saddlegym run NAME)": _summaries(NAMED_GAMES),
         "Experiments (saddlegym run NAME)": {n: each.description for n, each in entries().items()},
         "Games on a data table (--game NAME)": _summaries(DATA_GAMES),
-        "Learners (--learner NAME)": _summaries(_by_name("learner")),
+        "Learners (--learner NAME)": _summaries(_by_name("learner")) | rl,
         "Feedback (--feedback NAME)": _summaries(_by_name("feedback")),
     }
     width = max(len(name) for section in sections.values() for name in section)
@@ -60,7 +61,6 @@ def _by_name(kind: str) -> Builders:
 
 def _summaries(makers: Mapping[str, Callable[..., Any]]) -> dict[str, str]:
     """The first line of each one's docstring."""
-    makers = {n: m.func if isinstance(m, functools.partial) else m for n, m in makers.items()}
     lines = {name: (inspect.getdoc(make) or "").partition("\n")[0] for name, make in makers.items()}
     return {name: line.rstrip(":,") for name, line in lines.items()}
 

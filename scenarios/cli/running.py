@@ -9,6 +9,7 @@ from typing import Any
 
 from ...envs import MatrixGame
 from ...envs.checks import count
+from ...envs.words import counted
 from ..catalogue import Entry
 from ..results import Result, load_result, write_report
 from ..results.folder import MANIFEST
@@ -111,7 +112,7 @@ def _heading(scenario: Scenario) -> str:
     others = ", and a game for each other seed," * bool(job.plans)
     return (
         f"{env.game.name}{size}{others} under {env.feedback!r}: "
-        f"{env.max_cycles:,} steps, {seeds:,} seed{'s' * (seeds > 1)}"
+        f"{counted(env.max_cycles, 'step')}, {counted(seeds, 'seed')}"
     )
 
 

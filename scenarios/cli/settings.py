@@ -13,7 +13,7 @@ from ..sweeps.grids import size
 from ..sweeps.names import builders, lookup, plain
 from .subjects import described
 
-LEARNERS = ["PS-EG", "PS-OGDA", "GOMA", "EG", "OGDA"]
+LEARNERS = ["PS-EG", "PS-OGDA", "GOMA", "TrailingAnchor", "EG", "OGDA"]
 TREE_LEARNERS = ["CFR", "RegretMatching", "MMD", "PS-OGDA", "TrailingAnchor"]
 BANDIT_LEARNERS = ["Exp3", "Exp3IX", "RegularizedExp3"]  # The last has no form for a tree.
 STEPS, SEEDS, BATCH = 50_000, 8, 32
@@ -23,7 +23,7 @@ _OPTIONS = {"learners": "--learner", "metrics": "--metric", "feedback": "--noise
 
 
 def game_settings(spec: Any, game: Game, asked: dict[str, Any] | None = None) -> dict[str, Any]:
-    """Five learners under feedback that suits the game. `asked` has the options given."""
+    """The learners and the feedback that suit the game. `asked` has the options given."""
     asked = asked or {}
     bandit = "feedback" in asked and plain(described(asked["feedback"])["type"]) == "bandit"
     learners, steps, seeds = BANDIT_LEARNERS if bandit else LEARNERS, STEPS, SEEDS

@@ -12,6 +12,7 @@ from ...envs import Equilibrium, Game, Lagrangian, MatrixGame, TreeGame
 from ...envs.arrays import Array
 from ...envs.games.regression.regression import Regression
 from ...envs.games.trees.tree import PLAYERS
+from ...envs.words import counted
 from ..results import Result
 from ..results.spreadsheet import write_csv
 from ..sweeps.builder import Builder
@@ -26,16 +27,17 @@ _MOST_LISTED = 20
 def solve_subject(subject: Subject) -> None:
     with abruptly():
         game = subject.build(Builder(Path()))
+        if from_file := "file" in (subject.game or ()):
+            say(*what_was_read(game))
         solution = game.solve()
-    read = list(what_was_read(game)) if "file" in (subject.game or ()) else []
     if isinstance(game, MatrixGame):
-        _print_strategies(game, solution, read)
+        _print_strategies(game, solution)
     elif isinstance(game, TreeGame):
-        _print_policies(game, solution, read)
+        _print_policies(game, solution)
     elif isinstance(game, Regression):
-        _print_model(game, solution, read)
-    elif isinstance(game, Lagrangian) and read:
-        _print_program(game, solution, read)
+        _print_model(game, solution)
+    elif isinstance(game, Lagrangian) and from_file:
+        _print_program(game, solution)
     else:
         say(f"{game.name}: F = {solution.payoffs[1]:.{_DIGITS}g} at the saddle point")
         for player, point in (("x", solution.x), ("y", solution.y)):
@@ -48,9 +50,8 @@ def _print_value(game: Game, solution: Equilibrium, player: str) -> None:
     say(f"{game.name}: the {player} player receives {value:.{_DIGITS}g}")
 
 
-def _print_strategies(game: MatrixGame, solution: Equilibrium, read: list[str]) -> None:
+def _print_strategies(game: MatrixGame, solution: Equilibrium) -> None:
     _print_value(game, solution, "row")
-    say(*read)
     for player, strategy, labels in zip(("row", "column"), solution[:2], game.labels, strict=True):
         actions = labels or range(1, len(strategy) + 1)
         table = pd.DataFrame({player: actions, "probability": strategy.round(12) + 0.0})
@@ -61,10 +62,9 @@ def _print_strategies(game: MatrixGame, solution: Equilibrium, read: list[str]) 
         print_table(table, _DIGITS, most_rows=None)
 
 
-def _print_policies(game: TreeGame, solution: Equilibrium, read: list[str]) -> None:
+def _print_policies(game: TreeGame, solution: Equilibrium) -> None:
     """A line for each information set that the player's own policy leads to, in order of name."""
     _print_value(game, solution, "first")
-    say(*read)
     policies = game.policies(solution.x, solution.y)
     for seat, (treeplex, names, actions) in enumerate(game.tree.players):
         reached = solution[seat][treeplex.parents] > 1e-12
@@ -80,9 +80,9 @@ def _print_policies(game: TreeGame, solution: Equilibrium, read: list[str]) -> N
             say(f"It never comes to the other {unreached:,} of its {len(names):,} information sets")
 
 
-def _print_model(game: Regression, solution: Equilibrium, read: list[str]) -> None:
+def _print_model(game: Regression, solution: Equilibrium) -> None:
     say(f"{game.name}: the optimal loss is {solution.payoffs[1]:.7g}{_unit_clause(game)}")
-    say(*read, "", f"{_heading(game)}:")
+    say("", f"{_heading(game)}:")
     _print_coefficients(game, {"coefficient": game.coefficients(solution.x) + 0.0}, _DIGITS)
     if game.is_constant(solution.x):
         say("The best model is the constant one: no feature lowers this loss")
@@ -92,9 +92,9 @@ def _print_model(game: Regression, solution: Equilibrium, read: list[str]) -> No
         print_table(pd.DataFrame({"group": groups, "weight": weights}), 6, most_rows=None)
 
 
-def _print_program(game: Lagrangian, solution: Equilibrium, read: list[str]) -> None:
+def _print_program(game: Lagrangian, solution: Equilibrium) -> None:
     best = "maximum" if game.maximize else "minimum"
-    say(f"{game.name}: the {best} is {game.cost(solution.x) + 0.0:.{_DIGITS}g}", *read)
+    say(f"{game.name}: the {best} is {game.cost(solution.x) + 0.0:.{_DIGITS}g}")
     for kind, heading, names, point, convert in (
         ("variable", "value", game.labels[0], solution.x, game.variables),
         ("constraint", "multiplier", game.labels[1], solution.y, game.multipliers),
@@ -116,10 +116,10 @@ def what_was_read(game: Game) -> Iterator[str]:
     if isinstance(game, Regression):
         names = list(game.labels[0] or ())[: game.X.shape[1]]
         listed = ", ".join(names[:10]) + ", ..." * (len(names) > 10)
-        groups = f", {len(game.labels[1]):,} groups" if game.labels[1] else ""
+        groups = f", {counted(len(game.labels[1]), 'group')}" if game.labels[1] else ""
         yield (
-            f"Read {game.name}: {len(game.y):,} rows{groups}, the target and {len(names):,} "
-            f"feature column{'s' * (len(names) > 1)} ({listed})"
+            f"Read {game.name}: {counted(len(game.y), 'row')}{groups}, the target and "
+            f"{counted(len(names), 'feature column')} ({listed})"
         )
     elif isinstance(game, Lagrangian):
         yield (
@@ -130,8 +130,8 @@ def what_was_read(game: Game) -> Iterator[str]:
     elif isinstance(game, TreeGame):
         first, second = map(len, game.actions)
         yield (
-            f"Read {game.name}: a tree of {len(game.tree.nodes.mover):,} nodes, in which the "
-            f"players have {first:,} and {second:,} information sets"
+            f"Read {game.name}: a tree of {counted(len(game.tree.nodes.mover), 'node')}, in which "
+            f"the players have {first:,} and {counted(second, 'information set')}"
         )
     elif isinstance(game, MatrixGame):
         m, n = game.x_domain.n, game.y_domain.n

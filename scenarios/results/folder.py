@@ -15,6 +15,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from ...envs.checks import flag
+
 FORMAT, FORMAT_VERSION = "saddlegym result", 2
 MANIFEST = "result.json"
 FILES = ("table.csv", "runs.csv", "strategies.csv", "arrays.npz")
@@ -29,7 +31,7 @@ def check_destination(folder: str | PathLike[str], overwrite: bool = False) -> N
     Args:
         folder, overwrite: As in `Result.save`.
     """
-    folder = Path(folder)
+    folder, overwrite = Path(folder), flag("overwrite", overwrite)
     for path in (folder, *folder.parents):
         if path.exists() and not path.is_dir():
             raise FileExistsError(f"cannot save in {folder}: {path} is a file")

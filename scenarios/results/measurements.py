@@ -16,6 +16,7 @@ from ...envs.checks import choice
 from ...envs.domains import Treeplex
 from ...envs.games.metrics import ALL_METRICS, EXTRA_METRICS, GAP_METRICS
 from ...envs.games.trees.game import Policy
+from ...envs.words import counted
 
 # What tells one cell of a sweep from the others, such as {"game": "rps", "std": 0.1}.
 CellLabels = dict[str, Any]
@@ -96,7 +97,8 @@ class Measurements:
 
         Args:
             metric: A column of `table`. The default is each learner's own score, beside the mean of
-                each metric that was asked for or is the game's own.
+                each metric that was asked for or is the game's own. Under `Bandit`, `average_gap`
+                is among those.
         """
         keys = [*self.grid, "learner", "seed"]
         last = self.table.sort_values("step", kind="stable").drop_duplicates(keys, keep="last")
@@ -116,6 +118,8 @@ class Measurements:
         asked = [name for name in self.metrics if name in EXTRA_METRICS or name not in BUILT_IN]
         if {*runs["score"]} - {*ALL_METRICS}:  # The point played may be only a draw.
             asked += [f"iterate_{name}" for name in asked if name in EXTRA_METRICS]
+        if "average_gap" in self.metrics and any(map(_is_bandit, settings.values())):
+            asked.append("average_gap")  # Most bandit learners converge only on average.
         beside = asked if metric is None else []
         groups = runs.groupby(keys[:-1], sort=False)
         rows = groups.agg(
@@ -213,7 +217,13 @@ class Measurements:
 
     def __repr__(self) -> str:
         rows = self.summary().to_string(index=False, max_rows=30, float_format="{:.3g}".format)
-        return f"<Result of {len(self.runs):,} runs>\n{rows}\n{early_note(self)}".rstrip()
+        return f"<Result of {counted(len(self.runs), 'run')}>\n{rows}\n{early_note(self)}".rstrip()
+
+
+def _is_bandit(settings: dict[str, Any]) -> bool:
+    feedback = settings["feedback"]
+    first = feedback[0] if isinstance(feedback, list) else feedback  # Seeds share its kind.
+    return isinstance(first, dict) and first.get("type") == "Bandit"
 
 
 def action_probabilities(sets: dict[str, list[str]], points: Array) -> Array:

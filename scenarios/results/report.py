@@ -9,6 +9,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from ...envs.words import counted
 from .folder import draft
 from .measurements import Measurements, cell_settings, early_note
 from .slopes import by_horizon
@@ -66,7 +67,9 @@ def _write(result: Measurements, place: Path) -> None:
         source, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
     )
     cells = [settings for _, settings in cell_settings(result)]
-    untitled = f"A sweep of {len(cells):,} cells" if result.grid else cell_title({}, result)
+    untitled = (
+        f"A sweep of {counted(len(cells), 'cell')}" if result.grid else cell_title({}, result)
+    )
     page = template.render(
         title=result.settings.get("description") or untitled,
         conditions={
@@ -82,6 +85,7 @@ def _write(result: Measurements, place: Path) -> None:
         tables={stem: html_columns(t) for stem, t in (tables | sweep_tables(result)).items()},
         figures=_write_figures(result, place),
         caption=CAPTION,
+        counted=counted,
         settings=json.dumps(result.settings, indent=2, ensure_ascii=False),
     )
     (place / PAGE).write_text(page, encoding="utf-8")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from ...envs.checks import flag
 from .folder import commit, read_manifest, verified
 from .measurements import Measurements, action_probabilities, cell_settings
 from .spreadsheet import column_types, read_csv, write_csv
@@ -74,7 +75,7 @@ class Result(Measurements):
         """
         from .figures import View, plot
 
-        return plot(self, metric, ax, learners, View(band, xscale, yscale, best))
+        return plot(self, metric, ax, learners, View(band, xscale, yscale, flag("best", best)))
 
     def plot_trajectories(
         self,

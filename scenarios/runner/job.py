@@ -1,18 +1,21 @@
 """A checked call of `run` that is yet to be played, and the forms that its arguments take."""
 
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...envs import AGENTS, SaddleEnv
-from ...envs.checks import count, fits_in_memory, is_learner
+from ...envs.checks import count, fits_in_memory, flag, is_learner
 from ...envs.episode import Episode
+from ...envs.games.game import RandomStart
 from ...envs.games.metrics import EXPLOITABILITIES
 from ...envs.settings import label
 from ...learners import Fixed
 from .batch import Batch, Plan, split
 from .own_metrics import call_metrics, chosen_metrics
+from .running_metrics import game_scale
 
 SEATS = "primal", "dual"
 
@@ -82,9 +85,8 @@ def prepare(
     metrics: Any = None,
 ) -> Job:
     """Check the arguments of `run`, and have each learner check its seat."""
-    for name, flag in ("keep_points", keep_points), ("regret", regret):
-        if flag not in (True, False, None):
-            raise TypeError(f"{name} must be true or false, got {flag!r}")
+    keep_points = flag("keep_points", keep_points)
+    regret = None if regret is None else flag("regret", regret)
     pairs, seeds = named_pairs(learners), seed_list(seeds)
     metrics = list(metrics) if isinstance(metrics, Iterator) else metrics
     by_seed = callable(env) and not hasattr(env, "unwrapped")
@@ -93,9 +95,7 @@ def prepare(
 
     def plan(own: Any) -> Plan:
         measured = _measures_regret(_core(own), regret, pairs.values())
-        return Plan(
-            own, steps, measured, bool(keep_points), *chosen_metrics(own.unwrapped, metrics)
-        )
+        return Plan(own, steps, measured, keep_points, *chosen_metrics(own.unwrapped, metrics))
 
     job = Job(plan(first), pairs, seeds, env, metrics, {})
     what = f"a result with {len(seeds):,} seeds and {len(steps):,} checkpoints"
@@ -108,6 +108,20 @@ def prepare(
     for each in job.plans.values() or [job.plan]:
         _warm_up(each)
     return job
+
+
+def warn_if_solved(job: Job) -> None:
+    """From a solution, the learner that moves least wins, so a comparison shows nothing."""
+    core = job.plan.env.unwrapped
+    game, rivals = core.game, [pair for pair in job.pairs.values() if not _lone_learner(pair)]
+    if len(rivals) < 2 or isinstance(game.start, RandomStart):
+        return
+    if game.residual(*game.start) <= 1e-12 * game.lipschitz * game_scale(game, core.feedback):
+        warnings.warn(
+            f"the start already solves {game.name}, so the learners have nothing to learn. "
+            'To compare them, give the game another start, such as start="random"',
+            stacklevel=3,
+        )
 
 
 def _core(env: Any) -> SaddleEnv:

@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from typing import Any
 
+from ...envs.checks import flag
 from ..results import Result
 from .dispatch import Attempt, dispatch
 from .gather import gather
-from .job import prepare
+from .job import prepare, warn_if_solved
 
 
 def run(
@@ -33,7 +34,7 @@ def run(
             must agree in their size, `max_cycles`, kind of feedback and metrics.
         learners: A learner, which plays against a copy of itself, or a tuple (primal, dual). To
             compare several, pass a dict from names to either. A vector in a tuple stands for a
-            `Fixed` opponent.
+            `Fixed` opponent. A comparison warns if the start already solves the game.
         seeds: A count n, for seeds 0 to n − 1, or a list of different seeds.
         checkpoints: A count of log-spaced steps to measure, which end at the last step, or a list
             of the steps themselves. Scores are those of the last checkpoint, so a list should end
@@ -56,7 +57,9 @@ def run(
         >>> run(make_env("biased-rps"), PSOGDA(), seeds=4, checkpoints=[100]).table.shape
         (4, 11)
     """
+    progress = flag("progress", progress)
     job = prepare(env, learners, seeds, checkpoints, keep_points, regret, metrics)
+    warn_if_solved(job)
     tasks, parts = job.tasks(), {name: [] for name in job.pairs}
 
     def keep(index: int, outcome: Attempt) -> None:

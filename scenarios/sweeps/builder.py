@@ -1,19 +1,20 @@
 """Games, feedback models and learners from the tables that describe them."""
 
 import difflib
-import functools
 import inspect
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from ...envs import MatrixGame, TreeGame
 from ...envs.checks import choice
 from ...envs.files.programs import is_program_file
 from .file_games import DATA_GAMES, payoff_game, program_game
 from .grids import GRID, TUNE
 from .imports import import_builder, import_function
 from .names import builders, is_a, lookup
+from .starts import unsolved_start
 
 _KEYWORDS = ("type", "function", GRID, TUNE)
 _CLEAR = (TypeError, ValueError, RuntimeError)
@@ -59,6 +60,10 @@ class Builder:
                 options[key] = self.option(value)
         if not is_a(kind, type(made := _call(make, options))):
             raise TypeError(f"{name} must make a {kind}, but returned {made!r}")
+        uniform = make in (payoff_game, MatrixGame, TreeGame) and options.get("start") is None
+        if uniform and (start := unsolved_start(made)):
+            self.notes.append(f"Uniform play solves {made.name}, so the players start elsewhere")
+            return made.starting_at(start)
         return made
 
     def _maker(self, kind: str, name: Any) -> tuple[str, Callable[..., Any]]:
@@ -79,7 +84,7 @@ class Builder:
         if name is None and is_program_file(path):
             return "program file", program_game
         if name is None and "target" not in options:
-            return "payoff file", functools.partial(payoff_game, self.notes)
+            return "payoff file", payoff_game
         if name is None:
             raise ValueError(f"a game on a data table needs a type: {', '.join(DATA_GAMES)}")
         name = lookup("game on a data table", name, DATA_GAMES)

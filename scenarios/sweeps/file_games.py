@@ -5,8 +5,6 @@ from inspect import Parameter, Signature
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ...envs import (
     DRORegression,
     Game,
@@ -22,21 +20,16 @@ from ...envs.games.game import Point
 
 _REQUIRED = Parameter.empty
 _DATA_OPTIONS = "exclude", "standardize", "whiten", "fit_intercept"
-_SHARED = *_DATA_OPTIONS, "radius", "start", "gap_radius", "name"
+_SHARED = *_DATA_OPTIONS, "radius", "start", "name"
 
 
 def payoff_game(
-    notes: list[str],
-    /,
     file: Path,
     start: Point | None = None,
     name: str | None = None,
     labels: str | None = None,
 ) -> MatrixGame | TreeGame:
-    """The file's game. If this chooses its start, it says so in `notes`."""
     game: Any = load_game(file, labels)
-    if start is None and (start := _unsolved_start(game)):
-        notes.append(f"Uniform play solves {name or game.name}, so the players start elsewhere")
     if start is None and name is None:
         return game
     if isinstance(game, TreeGame):
@@ -53,22 +46,6 @@ def program_game(
 ) -> Game:
     with reading(file):
         return read_program(file, standardize, name, start=start, gap_radius=gap_radius)
-
-
-def _unsolved_start(game: MatrixGame | TreeGame) -> Point | None:
-    """Another start where uniform play solves the game, as there would be nothing to learn."""
-    spread = np.ptp(game.reward_range or ())
-    if not spread or game.gap(*game.start) > 1e-9 * spread:
-        return None
-    x, y = (0.3 * uniform for uniform in game.start)
-    if isinstance(game, TreeGame):  # Lean toward a pure plan, drawn once and for all.
-        draw = np.random.default_rng(0).standard_normal
-        plans = [domain.best_response(draw(domain.n)) for domain in game.domains]
-        return x + 0.7 * plans[0], y + 0.7 * plans[1]
-    # The actions with the most uneven payoffs are the most exploitable.
-    x[np.ptp(game.payoff, axis=1).argmax()] += 0.7
-    y[np.ptp(game.payoff, axis=0).argmax()] += 0.7
-    return x.round(15), y.round(15)
 
 
 class DataGame:
@@ -104,7 +81,9 @@ class DataGame:
 
 
 DATA_GAMES = {
-    "huber": DataGame("Resists outliers in the target.", HuberRegression, delta=None),
+    "huber": DataGame(
+        "Resists outliers in the target.", HuberRegression, delta=None, gap_radius=None
+    ),
     "cvar": DataGame(
         "Fits the worst fraction alpha of the rows, and so amplifies outliers.",
         DRORegression,

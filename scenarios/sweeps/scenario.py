@@ -13,7 +13,7 @@ from ...envs.settings import describe
 from ..results.measurements import BUILT_IN, RESERVED, CellLabels
 from ..runner.batch import Batch
 from ..runner.dispatch import Task
-from ..runner.job import Job, prepare
+from ..runner.job import Job, prepare, warn_if_solved
 from .builder import Builder, for_each_seed, located
 from .entrants import Entrants, entrant_count, make_entrants
 from .grids import GRID, expand, short_names, size, title
@@ -126,6 +126,7 @@ def _cell(labels: CellLabels, settings: Any, entrants: Entrants, builder: Builde
         options = {key: settings[key] for key in ("seeds", "keep_points", "regret")}
         source = env if for_each_seed(settings["game"]) else env()
         job = prepare(source, pairs, checkpoints=checkpoints, metrics=functions, **options)
+        warn_if_solved(job)
         for name in labels.keys() & job.columns:
             raise ValueError(f"{name} names both a grid and a metric")
         return Cell(labels, job, plan_tuning(job, entrants, settings))

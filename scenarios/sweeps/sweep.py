@@ -7,6 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from ...envs.checks import flag
 from ...envs.settings import describe
 from ..results import Result, combine
 from ..runner.batch import Outcome, split
@@ -56,7 +57,10 @@ def sweep(
             By default nothing is saved.
         executor, progress: As in `run`.
         settings: The keys of a scenario file, which replace those of `file` and its cases. Ready
-            objects may stand for games, feedback models, learners and their options.
+            objects may stand for games, feedback models, learners and their options. Two keys
+            differ from the arguments of `run`. `metrics` is the environment's list, so its names
+            replace the defaults unless it has `"default"`. A list of `checkpoints` gains the last
+            step, since `steps` may vary.
 
     Raises:
         FileExistsError: If the folder holds work that is no part of this sweep, or is in use.
@@ -67,6 +71,7 @@ def sweep(
         >>> sweep(game="rps", feedback=noise, learners=["PS-EG", "GOMA"], steps=100).grid
         ['std']
     """
+    progress = flag("progress", progress)
     if file is not None:
         settings = overridden(read_scenario(Path(file)), settings)
     scenario = Scenario(settings, Builder(Path(file or "").parent))

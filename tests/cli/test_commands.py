@@ -82,7 +82,7 @@ def test_a_sweeps_folder_gives_a_report(saddlegym, monkeypatch):
 def test_solve_keeps_labels_as_text(saddlegym):
     Path("g.csv").write_text(",left,right\nup\x1b[2J,2,-1\ndown,-1,1\n")
     lines = [line.split() for line in saddlegym("solve g.csv").splitlines()]
-    assert lines[0][-1] == "0.2"
+    assert lines[1][-1] == "0.2"
     assert all(row in lines for row in ([r"up\x1b[2J", "0.4"], ["down", "0.6"], ["right", "0.6"]))
     assert "x = 1\ny = -0.5" in saddlegym("solve shifted-bilinear")
 
@@ -123,6 +123,13 @@ def test_list_sorts_the_learners_and_the_feedback(saddlegym):
     for section in saddlegym("list").split("\n\n")[-2:]:
         names = [line.split()[0].lower() for line in section.splitlines()[1:]]
         assert names == sorted(names)
+        assert len({line.split(maxsplit=1)[1] for line in section.splitlines()[1:]}) == len(names)
+
+
+def test_a_bandit_run_shows_the_gap_of_the_average(saddlegym):
+    header, row = saddlegym(f"run rps --feedback bandit {QUICK}").splitlines()[1:3]
+    printed = dict(zip(header.split(), row.split(), strict=True))["average_gap"]
+    assert printed == f"{load_result('results/rps').summary('average_gap')['mean'][0]:.3g}"
 
 
 def test_version(saddlegym):
@@ -132,10 +139,14 @@ def test_version(saddlegym):
 def test_a_solved_start_is_moved_for_a_scenario_as_for_its_file(saddlegym):
     Path("g.csv").write_text("0,-1,1\n1,0,-1\n-1,1,0")
     Path("s.toml").write_text('game.file = "g.csv"')
+    Path("m.toml").write_text(
+        'game = { type = "MatrixGame", payoff = [[0,-1,1], [1,0,-1], [-1,1,0]] }'
+    )
     options = f"{QUICK} --learner eg --feedback exact"
-    for subject in ("g.csv", "s.toml"):
+    for subject in ("g.csv", "s.toml", "m.toml"):
         assert saddlegym(f"run {subject} {options}").count("start elsewhere") == 1
     assert_frame_equal(load_result("results/s").table, table := load_result("results/g").table)
+    assert_frame_equal(load_result("results/m").table, table)
     assert table["gap"].min() > 0.1
 
     Path("s.toml").write_text('game = { file = "g.csv", start = [[1, 0, 0], [1, 0, 0]] }')

@@ -243,3 +243,14 @@ def test_standardising_with_terms_missing_or_huge(program, best):
     learned = run(SaddleEnv(game, max_cycles=50_000), {"": PSEG()}, seeds=1).strategies[""][0][0]
     for x in game.solve().x, learned:
         assert game.variables(x) == pytest.approx(best, rel=1e-4, abs=1e-6)
+
+
+def test_an_unbounded_maximum_rises():
+    with pytest.raises(ValueError, match="its cost rises without limit"):
+        Lagrangian([1], maximize=True).solve()
+
+
+def test_a_program_without_constraints_has_no_names_for_them():
+    assert Lagrangian([1], labels=(["x"], [])).labels == (("x",), None)
+    with pytest.raises(ValueError, match=r"has 0 constraints, but 1 constraint label$"):
+        Lagrangian([1], labels=(["x"], ["c"]))

@@ -14,6 +14,7 @@ from saddlegym.envs import (
     QuadraticGame,
     SaddleEnv,
     SampledActions,
+    SingleAgentEnv,
     StudentTNoise,
     make_env,
     make_game,
@@ -217,6 +218,7 @@ def test_bad_arguments_are_named(options, error, message):
         run(**{"env": make_env("rps"), "learners": PSEG()} | options)
 
 
+@pytest.mark.filterwarnings("ignore:the start already solves")
 def test_a_start_at_the_solution_to_rounding_plays_as_one_near_it():
     def play(offset):
         env = SaddleEnv(QuadraticGame([[1.0]], b=[offset]), GaussianNoise(0.1), max_cycles=2000)
@@ -266,6 +268,7 @@ def test_the_compiled_loop_checks_both_its_points(points, word, monkeypatch):
 
 
 @pytest.mark.parametrize("metrics", [None, ["exploitability"]])
+@pytest.mark.filterwarnings("ignore:the start already solves")
 def test_a_sampled_action_is_not_passed_off_as_the_strategy(metrics):
     env = SaddleEnv(MatrixGame([[1, -1], [-1, 1]]), max_cycles=10, metrics=metrics)
     result = run(env, {"Exp3": Exp3(0.0), "OGDA": OGDA()}, seeds=2)
@@ -280,3 +283,25 @@ def test_only_a_learner_that_samples_has_the_gap_of_an_action():
     learners = {"CFR": CFR(), "Exp3": (Exp3(), [0.5, 0.3, 0.2])}
     result = run(make_env("biased-rps", max_cycles=10), learners, seeds=1)
     assert result.summary("gap")["metric"].tolist() == ["gap", "gap of the action played"]
+
+
+def test_a_plain_class_may_refuse_its_seat():
+    class Choosy(Descent):
+        def check(self, briefing):
+            raise ValueError("Choosy plays nowhere")
+
+    with pytest.raises(ValueError, match="plays nowhere"):
+        run(make_env("rps"), Choosy())
+    with pytest.raises(ValueError, match="plays nowhere"):
+        SingleAgentEnv(make_game("rps"), opponent=Choosy()).reset()
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_comparison_from_the_solution_warns():
+    game, rivals = MatrixGame([[1, -1], [-1, 1]]), {"a": OGDA(), "b": GOMA()}
+    with pytest.warns(UserWarning, match="the start already solves") as caught:
+        run(SaddleEnv(game, max_cycles=2), rivals, seeds=1)
+    assert caught[0].filename == __file__
+    for start in "random", ([0.5 + 1e-6, 0.5 - 1e-6], [0.5, 0.5]):
+        run(SaddleEnv(game.starting_at(start), max_cycles=2), rivals, seeds=1)
+    assert repr(run(SaddleEnv(game, max_cycles=2), OGDA(), seeds=1)).startswith("<Result of 1 run>")

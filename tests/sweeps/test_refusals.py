@@ -36,7 +36,7 @@ WIDE = f"{{ grid = {list(range(1, 1001))} }}"
         ("steps = 1e30", "steps must be at most"),
         ("steps = 0.5", "steps must be a whole number"),
         ("steps = { grid = [100, 5] }\ncheckpoints = [50]", "steps=5: checkpoints must be"),
-        ('keep_points = "false"', "must be true or false"),
+        ('keep_points = "false"', "must be True or False"),
         ('metrics = ["gab"]', "did you mean 'gap'"),
         ("learners = []", "at least one learner"),
         ('learners = ["EG", "eg"]', "two learners are named 'EG'"),

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...arrays import Array, Indices, Matrix
-from ...checks import count, fits_in_memory, real_array
+from ...checks import count, fits_in_memory, flag, real_array
 from ...domains import Domain
 from ...kernels import Routine, Streams, all_finite, bind, callback, generator, kernel
 from ..board import Board
@@ -94,10 +94,11 @@ class CustomGame(Game):
                 )
         super().__init__(x_domain, y_domain, start, None, name)
         self.dF_dx, self.dF_dy, self.F, self.duality_gap = dF_dx, dF_dy, F, duality_gap
-        self.best_responses, self.convex_concave = best_responses, convex_concave
+        self.best_responses = best_responses
+        self.convex_concave = flag("convex_concave", convex_concave)
         self.rows = None if rows is None else count("rows", rows)
         fits_in_memory(f"a game of {self.rows or 0:,} rows", 8 * (self.rows or 0))
-        self.jit, self._functions = jit, self._checked_functions()
+        self.jit, self._functions = flag("jit", jit), self._checked_functions()
         self.has_objective = F is not None
         self.metrics = METRICS if duality_gap or best_responses else ("residual",)
         self.extra_metrics = IMPROVEMENTS if best_responses else ()

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...arrays import Array, Matrix
-from ...checks import finite_array, real_array
+from ...checks import finite_array, flag, real_array
 from ...domains.domain import EPSILON
 from ..game import Game
 from .losses import Terms
@@ -77,13 +77,13 @@ class Regression(Game):
         radius: float | None,
     ) -> list[str]:
         """Keep the features and their units. Returns the names of the coefficients."""
-        self.standardize = _flag("standardize", standardize)
+        self.standardize = flag("standardize", standardize)
         # A user's radius may bind, and whitening would then change the answer.
         default = self.standardize and radius is None
-        self.whiten = default if whiten is None else _flag("whiten", whiten)
+        self.whiten = default if whiten is None else flag("whiten", whiten)
         if self.whiten and not self.standardize:
             raise ValueError("whiten=True needs standardize=True")
-        self.fit_intercept = _flag("fit_intercept", fit_intercept)
+        self.fit_intercept = flag("fit_intercept", fit_intercept)
         self._features = Features(X, self.fit_intercept)
         self.X = self._features.encode(X)
         # An infinite scale turns a constant column into zeros, and its coefficient into 0.
@@ -129,9 +129,3 @@ class Regression(Game):
 def _strategies(name: str, value: ArrayLike, n: int) -> Array:
     value = real_array(name, value)
     return finite_array(name, value, *[None] * (value.ndim > 1), n)
-
-
-def _flag(name: str, value: Any) -> bool:
-    if not isinstance(value, bool | np.bool_):
-        raise TypeError(f"{name} must be True or False, got {value!r}")
-    return bool(value)
