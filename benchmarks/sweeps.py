@@ -67,6 +67,7 @@ def compilations(cells: int) -> None:
 
 
 def overhead(cells: int) -> None:
+    sweep_seconds(scenario(10, learners=LEARNERS, steps=10), None)  # Loads the kernels.
     heading(f"{cells:,} cells of 10,000 steps", "threads", "computing", "sweep", "ratio")
     for learners in (LEARNERS, LEARNERS[:1]):
         for threads, pool in ("one", ThreadPoolExecutor(1)), ("default", None):
@@ -92,19 +93,21 @@ def dask(workers: int) -> Iterator[Any]:
         yield client
 
 
-def scaling(cells: int) -> None:
+WORKERS: dict[str, Callable[[int], Any]] = {
+    "threads": ThreadPoolExecutor,
+    "processes": processes,
+    "Dask": dask,
+}
+
+
+def scaling(cells: int, kinds: list[str]) -> None:
     settings = scenario(cells, learners=LEARNERS, steps=100_000)
     warm_up = scenario(20, learners=LEARNERS, steps=30_000)
-    kinds: dict[str, Callable[[int], Any]] = {
-        "threads": ThreadPoolExecutor,
-        "processes": processes,
-        "Dask": dask,
-    }
     heading(f"{cells:,} cells of 100,000 steps", "one worker", "two workers", "speed-up")
-    for name, start in kinds.items():
+    for name in kinds:
         seconds = []
         for workers in (1, 2):
-            with start(workers) as executor:
+            with WORKERS[name](workers) as executor:
                 sweep_seconds(warm_up, executor)
                 seconds.append(sweep_seconds(settings, executor))
         row([name, *map(duration, seconds), f"{seconds[0] / seconds[1]:.2f}"])
@@ -112,8 +115,13 @@ def scaling(cells: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cells", type=int, default=1000)
-    cells = parser.parse_args().cells
-    compilations(cells)
-    overhead(cells)
-    scaling(max(10, cells // 20))
+    parser.add_argument("parts", nargs="*", help="of compilations, overhead, " + ", ".join(WORKERS))
+    parser.add_argument("--cells", type=int, default=100)
+    asked = parser.parse_args()
+    parts = asked.parts or ["compilations", "overhead", *WORKERS]
+    if "compilations" in parts:
+        compilations(asked.cells)
+    if "overhead" in parts:
+        overhead(asked.cells)
+    if kinds := [name for name in WORKERS if name in parts]:
+        scaling(max(10, asked.cells // 20), kinds)

@@ -1,7 +1,10 @@
 """What a learner is told before it plays."""
 
+import dataclasses
 import math
-from dataclasses import dataclass
+import weakref
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +20,7 @@ def seed_for(role: str, episode_seed: int) -> np.random.SeedSequence:
     return np.random.SeedSequence(episode_seed, spawn_key=(key,))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclasses.dataclass(frozen=True, eq=False)
 class Briefing:
     """What a learner is told at its reset: facts about its own seat, and about the whole game.
 
@@ -107,3 +110,44 @@ class Briefing:
     def seed(self) -> int:
         """The seed for the learner's own draws. In a batch, it is that of the first copy."""
         return self.seeds[0]
+
+
+class WatchedBriefing(Briefing):
+    """A briefing that notes whether its horizon has been read.
+
+    To copy it is to read it, and the copy is a plain `Briefing`.
+    """
+
+    was_read = False
+
+    def __new__(cls, **fields: Any) -> Any:
+        return Briefing(**fields)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dataclasses.replace, (dataclasses.replace(self),)
+
+    @property
+    def horizon(self) -> int:  # pyright: ignore[reportIncompatibleVariableOverride]
+        vars(self)["was_read"] = True
+        return vars(self)["horizon"]
+
+
+def watched(briefing: Briefing) -> WatchedBriefing:
+    own = object.__new__(WatchedBriefing)
+    vars(own).update(vars(briefing), was_read=False)
+    return own
+
+
+def lend(briefing: Briefing, use: Callable[[Briefing], None], **changes: Any) -> None:
+    """Call `use` with a changed copy of a briefing.
+
+    That is a reading of its horizon only if `use` reads the copy's, or keeps the copy for later.
+    """
+    own = watched(briefing)
+    vars(own).update(changes)
+    use(own)
+    read, kept = vars(own).pop("was_read"), weakref.ref(own)
+    object.__setattr__(own, "__class__", Briefing)
+    del own
+    if read or kept():
+        _ = briefing.horizon

@@ -16,7 +16,7 @@ from numpy.random import Generator
 from numpy.random.bit_generator import ISeedSequence
 
 from ...envs.arrays import Array, Matrix
-from ...envs.briefing import Briefing
+from ...envs.briefing import Briefing, lend
 from ...envs.checks import finite_array
 from ...envs.domains import Domain
 from ...envs.settings import describe
@@ -63,23 +63,23 @@ class Opening(NamedTuple):
 
 def openings(learner: Any, briefing: Briefing, stand_ins: bool = True) -> list[Opening]:
     """One that stands for every copy, or else one for each."""
-    starts = np.atleast_2d(briefing.start)
+    starts, domain = np.atleast_2d(briefing.start), briefing.domain
 
-    def opening(row: int) -> tuple[Opening, bool]:
-        own, seed = _single(briefing, row)
-        plain = _reset(learner, own)
+    def opening(row: int) -> tuple[Opening, "_EpisodeSeed"]:
+        plain, seed = _reset(learner, briefing, row)
         strategy, action = _first_points(plain)
-        played = finite_array("the point from act()", action, own.domain.n)
+        played = finite_array("the point from act()", action, domain.n)
         if played.tobytes() != starts[row].tobytes():
-            played = own.domain.project(played)
+            played = domain.project(played)
         iterate = played if strategy is None else finite_array("strategy", strategy, len(played))
-        return Opening(plain, State(plain, [own.domain]), iterate, played), seed.read
+        return Opening(plain, State(plain, [domain]), iterate, played), seed
 
-    first, seeded = opening(0)
+    first, seed = opening(0)
     if len(starts) == 1:
         return [first]
-    if not (seeded or _generators(first.state) or (starts != starts[0]).any()):
+    if not (seed.read or _generators(first.state) or (starts != starts[0]).any()):
         if _alike(first.state, opening(1)[0].state):  # It may have drawn from a global generator.
+            seed.shared = True
             return [first]
     elif stand_ins:
         with suppress(Exception, Unsupported, NeedsValues):  # A stand-in was put to another use.
@@ -94,53 +94,43 @@ def _for_every_seed(learner: Any, briefing: Briefing, first: Opening) -> Opening
     To find out, it is reset with stand-ins for both, which note or refuse any other use. A first
     `act` that draws is left to the kernel.
     """
-    starts, (own, seed) = np.atleast_2d(briefing.start), _single(briefing, 0)
-    tape, start = Tape(()), Node("slot", length=own.domain.n)
-    given = Traced(tape, start) if (starts != starts[0]).any() else own.start
-    plain = _reset(learner, _Blind(**vars(own) | {"start": given}))
-    kept: dict[int, Any] = {
-        index: each.bit_generator for index, each in _generators(State(plain, [own.domain])).items()
-    }
-    if not seed.generators == len(kept) == len({*kept.values()}):
+    starts, domain = np.atleast_2d(briefing.start), briefing.domain
+    tape, start = Tape(()), Node("slot", length=domain.n)
+    given = Traced(tape, start) if (starts != starts[0]).any() else starts[0].copy()
+    plain, seed = copy.deepcopy(learner), _EpisodeSeed(briefing.episode_seeds[:1])
+    fields = {field.name: vars(briefing)[field.name] for field in dataclasses.fields(Briefing)}
+    with plainly():
+        plain.reset(_Blind(**fields | {"start": given, "episode_seeds": seed}))
+    kept = _generators(State(plain, [domain]))
+    if not _are_unused(kept, seed):
         return None
-    if any(_position(bits) != _position(type(bits)(bits.seed_seq)) for bits in kept.values()):
-        return None
-    seed.generators = 0
-    generators = {
-        index: [Generator(type(bits)(real)) for real in getattr(briefing, bits.seed_seq.stands_for)]
-        for index, bits in kept.items()
-    }
-    acted = _generators(first.state)
-    if all(
-        _position(acted[i].bit_generator) == _position(generators[i][0].bit_generator) for i in kept
-    ):
+    generators = {index: _reseeded(bits, briefing) for index, bits in kept.items()}
+    acted, seeded = _generators(first.state), seed.generators
+    if all(_position(acted[i]) == _position(generators[i][0].bit_generator) for i in kept):
         strategy, action = _first_points(plain)
     else:
-        real, strategy, action = _reset(learner, _single(briefing, 0)[0]), given, given
+        real, strategy, action = _reset(learner, briefing, 0)[0], given, given
         vars(real)[YET_TO_ACT] = vars(plain)[YET_TO_ACT] = True
-        first = Opening(real, State(real, [own.domain]), starts[0], starts[0])
+        first = Opening(real, State(real, [domain]), starts[0], starts[0])
 
-    state = State(plain, [own.domain])
+    state = State(plain, [domain])
     values = state.numbers | {PLAYED: action, ITERATE: action if strategy is None else strategy}
     rows = {path: starts for path in values if getattr(values[path], "node", None) is start}
     for path, value in state.numbers.items():
         if isinstance(value, Traced):
             state.numbers[path] = starts[0] if path in rows else value.node.detail
-    used = tape.nodes or tape.branches or tape.as_text or seed.read or seed.generators
+    used = tape.nodes or tape.branches or tape.as_text or seed.read or seed.generators > seeded
     same = _alike(first.state, state) and all(map(_same_handle, first.state.handles, state.handles))
     return first._replace(rows=rows, generators=generators) if same and not used else None
 
 
-def _single(briefing: Briefing, row: int) -> tuple[Briefing, "_EpisodeSeed"]:
+def _reset(learner: Any, briefing: Briefing, row: int) -> tuple[Any, "_EpisodeSeed"]:
+    """A copy of the learner, reset for one copy of the game, and the seed that it was given."""
     start, seed = np.atleast_2d(briefing.start)[row], _EpisodeSeed([briefing.episode_seeds[row]])
-    return dataclasses.replace(briefing, start=start.copy(), episode_seeds=seed), seed
-
-
-def _reset(learner: Any, briefing: Briefing) -> Any:
     plain = copy.deepcopy(learner)
     with plainly():
-        plain.reset(briefing)
-    return plain
+        lend(briefing, plain.reset, start=start.copy(), episode_seeds=seed)
+    return plain, seed
 
 
 def _first_points(plain: Any) -> tuple[Any, Any]:
@@ -160,8 +150,22 @@ def _same_handle(a: Any, b: Any) -> bool:
     return a is b or not isinstance(a, Domain) or describe(a) == describe(b)
 
 
-def _generators(state: State) -> dict[int, Generator]:
-    return {i: each for i, each in enumerate(state.handles) if isinstance(each, Generator)}
+def _generators(state: State) -> dict[int, Any]:
+    """The bit generator of each generator, by its place among the handles."""
+    handles = enumerate(state.handles)
+    return {index: each.bit_generator for index, each in handles if isinstance(each, Generator)}
+
+
+def _are_unused(kept: dict[int, Any], seed: "_EpisodeSeed") -> bool:
+    """Whether these are all that the stand-in has seeded, and none has drawn a number."""
+    if not seed.generators == len(kept) == len({*kept.values()}):
+        return False
+    return all(_position(bits) == _position(type(bits)(bits.seed_seq)) for bits in kept.values())
+
+
+def _reseeded(bits: Any, briefing: Briefing) -> list[Generator]:
+    """For each copy, the generator that its real seed would have made."""
+    return [Generator(type(bits)(seed)) for seed in getattr(briefing, bits.seed_seq.stands_for)]
 
 
 def _position(bits: np.random.BitGenerator) -> bytes:
@@ -173,8 +177,11 @@ class _EpisodeSeed(tuple[int, ...]):
     """Notes whether a learner has looked at its seed, and how many generators a stand-in seeded."""
 
     read, generators = False, 0
+    shared = False  # Whether one reset, which did not read it, now stands for other seeds too.
 
     def __iter__(self) -> Iterator[int]:
+        if self.shared:
+            raise RuntimeError("under @jit, read briefing.seed in reset, and not later")
         self.read = True
         return super().__iter__()
 

@@ -24,7 +24,8 @@ class JitPlayer:
     """Records a learner for a briefing. `seat` then compiles it and sets `update` and `iterate`."""
 
     def __init__(self, learner: Any, briefing: Briefing) -> None:
-        self._copies, self._horizon = len(briefing.episode_seeds), briefing.horizon
+        self._copies = len(briefing.episode_seeds)
+        self._horizon = vars(briefing)["horizon"]  # Not the learner's own reading of it.
         try:
             start, program = _recorded(learner, briefing)
         except Unsupported as refusal:

@@ -26,7 +26,7 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
         file.write(codecs.BOM_UTF8)  # Excel needs the mark at the start to recognise UTF-8.
         file.write(b",".join(map(_cell, frame.columns)) + b"\n")
         for first in range(0, len(frame), _ROWS_AT_ONCE):
-            columns = [_cells(own) for _, own in frame[first : first + _ROWS_AT_ONCE].items()]
+            columns = [_cells(own) for _, own in frame.iloc[first : first + _ROWS_AT_ONCE].items()]
             file.write(b"\n".join(map(b",".join, zip(*columns, strict=True))) + b"\n")
 
 

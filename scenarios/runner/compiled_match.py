@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...envs import AGENTS, SaddleEnv
+from ...envs.briefing import watched
 from ...envs.episode import Episode
 from ...envs.kernels import Routine, bind, callback, kernel
 from ...learners.compiled import Update
 from .checkpoint_metrics import Points
-from .horizon import watched
 from .running_metrics import RunningMetrics
 
 

@@ -6,34 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ...envs.briefing import AGENTS, Briefing
+from ...envs.briefing import AGENTS
 from ...envs.episode import Episode
-
-
-class WatchedBriefing(Briefing):
-    """A briefing that notes whether its horizon has been read.
-
-    To copy it, as `@jit` does, is to read it, and the copy is a plain `Briefing`.
-    """
-
-    was_read = False
-
-    def __new__(cls, **fields: Any) -> Any:
-        return Briefing(**fields)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return dataclasses.replace, (dataclasses.replace(self),)
-
-    @property
-    def horizon(self) -> int:  # pyright: ignore[reportIncompatibleVariableOverride]
-        vars(self)["was_read"] = True
-        return vars(self)["horizon"]
-
-
-def watched(briefing: Briefing) -> WatchedBriefing:
-    own = object.__new__(WatchedBriefing)
-    vars(own).update(vars(briefing))
-    return own
 
 
 def depends_on_horizon(
@@ -41,15 +15,17 @@ def depends_on_horizon(
 ) -> bool | None:
     """Whether either learner does, or `None` if there is no telling or no curve to fit.
 
-    A `@jit` learner does if its signature differs under a hundredth of the horizon. Any other
-    learner may, unless it never read the horizon.
+    One that never read the horizon does not. Otherwise a `@jit` learner does if its signature
+    differs under a hundredth of the horizon, and any other learner may.
     """
     unsure, shorter = False, max(episode.horizon // 100, 2)
     if len(checkpoints) < 3:
         return None
     for learner, agent, read in zip(pair, AGENTS, outcome["read_horizon"].T, strict=True):
+        if not read.any():
+            continue
         if not (getattr(learner, "compiled", False) and hasattr(learner, "signature")):
-            unsure |= read.any()
+            unsure = True
             continue
         briefing = episode.briefing(agent, batched=False)
         try:

@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 
 from ...envs import AGENTS, SaddleEnv, SaddleVectorEnv
-from ...envs.briefing import DUAL, PRIMAL
+from ...envs.briefing import DUAL, PRIMAL, watched
 from ...envs.checks import real_array
 from .checkpoint_metrics import Points
-from .horizon import watched
 from .running_metrics import RunningMetrics
 
 

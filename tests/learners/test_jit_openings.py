@@ -78,6 +78,12 @@ def test_any_other_use_of_them_gets_a_reset_for_each_seed(prepare):
     assert len(openings(rule(prepare), briefing())) == len(SEEDS)
 
 
+def test_a_seed_that_is_read_only_after_reset_is_refused_in_a_batch():
+    (opening,) = openings(rule(lambda b: Schedule(lambda t: b.seed)), briefing(start=None))
+    with pytest.raises(RuntimeError, match="in reset"):
+        opening.learner.own(0)
+
+
 def shuffle(self):
     self.strategy = self.own.permutation(self.strategy)  # A draw that @jit cannot compile.
 
