@@ -69,7 +69,7 @@ def random_matrix(rows: int = 10, columns: int | None = None, seed: int = 0) -> 
     return MatrixGame(payoff, name=f"random-matrix {rows}×{columns}, seed {seed}")
 
 
-def bilinear(*, gap_radius: float | None = None) -> QuadraticGame:
+def bilinear(gap_radius: float | None = None) -> QuadraticGame:
     """F = xy without constraints, from (1, 1).
 
     Args:
@@ -78,7 +78,7 @@ def bilinear(*, gap_radius: float | None = None) -> QuadraticGame:
     return QuadraticGame([[1.0]], start=([1.0], [1.0]), gap_radius=gap_radius, name="bilinear")
 
 
-def shifted_bilinear(*, gap_radius: float | None = None) -> QuadraticGame:
+def shifted_bilinear(gap_radius: float | None = None) -> QuadraticGame:
     """F = xy − y + x/2: the game xy, with its saddle moved off the origin to (1, −½).
 
     Args:

@@ -82,7 +82,7 @@ def _gaussian(rng: np.random.Generator, rows: int, columns: int, density: float)
     return scale * sparse.random_array(shape, density=density, rng=rng, data_sampler=draw).tocsr()
 
 
-def quadratic(size: int = 5, seed: int = 0, *, gap_radius: float | None = None) -> QuadraticGame:
+def quadratic(size: int = 5, seed: int = 0, gap_radius: float | None = None) -> QuadraticGame:
     """A random quadratic game without constraints, curved in only some directions.
 
     Args:
@@ -105,7 +105,6 @@ def linear_program(
     inequalities: int = 6,
     equalities: int = 2,
     seed: int = 0,
-    *,
     gap_radius: float | None = None,
 ) -> Lagrangian:
     """The Lagrangian of a random linear program.
@@ -124,7 +123,6 @@ def quadratic_program(
     inequalities: int = 6,
     equalities: int = 2,
     seed: int = 0,
-    *,
     gap_radius: float | None = None,
 ) -> Lagrangian:
     """The Lagrangian of a random convex quadratic program, whose P is singular.
