@@ -51,7 +51,7 @@ def _project_by_shrinking(points: Matrix, *, radius: float) -> None:
             sizes[i] = abs(v[i])
             norm += sizes[i]
         if norm > radius:
-            project_onto_simplex(sizes, v.size, radius)
+            project_onto_simplex(sizes, radius)
             for i in range(v.size):
                 v[i] = math.copysign(sizes[i], v[i])
 

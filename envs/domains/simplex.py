@@ -13,6 +13,7 @@ from ..checks import positive
 from ..kernels import bind, helper, kernel
 from ..kernels.elementary import decay
 from .domain import EPSILON, Domain, Face, Gain, Minimizer, Projection, Softmax
+from .thresholds import lower, mass_above
 
 # Smaller weights are played as 0, since subnormal numbers would slow every product with the game.
 LEAST_LOGIT = -300.0
@@ -109,8 +110,14 @@ def _project(points: Matrix, *, total: float) -> None:
                 a, b, c, total, rounding
             )
     else:
-        for row in range(len(points)):
-            project_onto_simplex(points[row], n, total)
+        # The next row's first pass is begun early, so that the processor overlaps the two rows.
+        ahead = 0.0, 0
+        for row in range(-1, len(points)):
+            mass, support = ahead
+            if row + 1 < len(points):
+                ahead = mass_above(points[row + 1], 0.0)
+            if row >= 0:
+                _project_from(points[row], total, mass, support)
 
 
 @helper
@@ -129,14 +136,19 @@ def _project_three(
 
 
 @helper
-def project_onto_simplex(v: Vector, n: int, total: float) -> None:
+def project_onto_simplex(v: Vector, total: float) -> None:
+    _project_from(v, total, *mass_above(v, 0.0))
+
+
+@helper
+def _project_from(v: Vector, total: float, mass: float, support: int) -> None:
     """Replace v by max(v − shift, 0), with the shift at which that sums to `total`.
 
     The sum is convex and piecewise linear in the shift, so Newton's method ends exactly
     (Michelot, 1986). It starts from 0, as learners project points that have barely left.
+    `mass` and `support` are the sum and the count of v's positive entries.
     """
-    shift = 0.0
-    mass, support = _mass_above(v, n, shift)
+    n, shift = v.size, 0.0
     if support == 0 or mass > 16 * total:  # So far away that `total` could be lost to rounding.
         top = v[0]
         for i in range(n):
@@ -144,38 +156,19 @@ def project_onto_simplex(v: Vector, n: int, total: float) -> None:
         for i in range(n):
             v[i] -= top
         shift = -total
-        mass, support = _mass_above(v, n, shift)
+        mass, support = mass_above(v, shift)
     rounding = EPSILON * total * (2 + math.sqrt(n))
     if not abs(mass - total) <= rounding:
         shift += (mass - total) / support
     for _ in range(n + 1):  # From here the shift only grows, so v can be lowered as it goes.
         previous = support
-        mass, support = _lower(v, n, shift)
+        mass, support = lower(v, shift)
         if support == previous:
             break
         shift = _positive_part((mass - total) / support)
     if abs(mass - total) > rounding:  # A long last step was too coarse.
         for i in range(n):
             v[i] *= total / mass
-
-
-@helper
-def _lower(v: Vector, n: int, shift: float) -> tuple[float, int]:
-    mass, support = 0.0, 0
-    for i in range(n):
-        v[i] = _positive_part(v[i] - shift)
-        mass += v[i]
-        support += v[i] > 0
-    return mass, support
-
-
-@helper
-def _mass_above(v: Vector, n: int, shift: float) -> tuple[float, int]:
-    mass, support = 0.0, 0
-    for i in range(n):
-        mass += _positive_part(v[i] - shift)
-        support += v[i] > shift
-    return mass, support
 
 
 @helper

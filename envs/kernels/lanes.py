@@ -4,7 +4,7 @@ Such a loop is written as LLVM instructions on vectors of `LANES` numbers. It th
 registers that there are, even where the compiler would have preferred half of them.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from llvmlite import ir
@@ -19,7 +19,9 @@ _FEATURES = (get_host_cpu_features() if _named is None else _named).split(",")
 LANES = 8 if "+avx512f" in _FEATURES else 4 if "+avx" in _FEATURES else 2
 REGISTERS = 16 if "+sse2" in _FEATURES and LANES < 8 else 32
 
-_VECTOR, _INT32 = ir.VectorType(ir.DoubleType(), LANES), ir.IntType(32)
+_INT32, _INT64 = ir.IntType(32), ir.IntType(64)
+_VECTOR, _INTEGERS = ir.VectorType(ir.DoubleType(), LANES), ir.VectorType(_INT64, LANES)
+ZEROS = _VECTOR(None)
 
 
 class Lanes:
@@ -28,6 +30,14 @@ class Lanes:
     def __init__(self, builder: Any) -> None:
         self._builder = builder
 
+    def for_each(self, length: Any, step: Callable[[Any, Any], None]) -> None:
+        """Call `step(offset, mask)` along an array. The mask says which lanes lie within it."""
+        builder, whole = self._builder, self._builder.and_(length, _INT64(-LANES))
+        with cgutils.for_range_slice(builder, _INT64(0), whole, _INT64(LANES)) as (offset, _):
+            step(offset, ir.VectorType(ir.IntType(1), LANES)([1] * LANES))
+        rest = self.repeated(builder.sub(length, whole))
+        step(whole, builder.icmp_signed("<", _INTEGERS(list(range(LANES))), rest))
+
     def load(self, address: Any, kind: Any = _VECTOR) -> Any:
         return self._builder.load(self._builder.bitcast(address, kind.as_pointer()), align=8)
 
@@ -35,8 +45,18 @@ class Lanes:
         pointer = self._builder.bitcast(address, vector.type.as_pointer())
         self._builder.store(vector, pointer, align=8)
 
+    def load_where(self, mask: Any, address: Any, elsewhere: Any) -> Any:
+        pointer, name = self._builder.bitcast(address, _VECTOR.as_pointer()), f"v{LANES}f64.p0"
+        return self._call(f"llvm.masked.load.{name}", _VECTOR, pointer, _INT32(8), mask, elsewhere)
+
+    def store_where(self, mask: Any, vector: Any, address: Any) -> None:
+        pointer, name = self._builder.bitcast(address, _VECTOR.as_pointer()), f"v{LANES}f64.p0"
+        self._call(f"llvm.masked.store.{name}", ir.VoidType(), vector, pointer, _INT32(8), mask)
+
     def repeated(self, number: Any) -> Any:
-        first = self._builder.insert_element(_VECTOR(None), number, _INT32(0))
+        first = self._builder.insert_element(
+            ir.VectorType(number.type, LANES)(None), number, _INT32(0)
+        )
         return self.picked(first, first, [0] * LANES)
 
     def picked(self, u: Any, v: Any, lanes: Iterable[int]) -> Any:
@@ -49,7 +69,22 @@ class Lanes:
 
     def variable(self) -> Any:
         """A place for a running sum, which begins at zero."""
-        return cgutils.alloca_once_value(self._builder, _VECTOR(None))
+        return cgutils.alloca_once_value(self._builder, ZEROS)
+
+    def counter(self) -> Any:
+        return cgutils.alloca_once_value(self._builder, _INTEGERS(None))
+
+    def count(self, counter: Any, mask: Any) -> None:
+        ones = self._builder.zext(mask, _INTEGERS)
+        self._builder.store(self._builder.add(self._builder.load(counter), ones), counter)
+
+    def total(self, place: Any) -> Any:
+        """The sum of the lanes of a variable or a counter."""
+        builder, vector = self._builder, self._builder.load(place)
+        add = builder.fadd if vector.type == _VECTOR else builder.add
+        while (half := vector.type.count // 2) > 0:
+            vector = add(*(self.picked(vector, vector, range(k, k + half)) for k in (0, half)))
+        return builder.extract_element(vector, _INT32(0))
 
     def sums(self, vectors: list[Any]) -> list[Any]:
         """The sum of each vector's lanes, packed in order into as few vectors as hold them."""
