@@ -49,7 +49,8 @@ class MatrixGame(QuadraticGame):
         if (largest := max(-low, high)) and not 1 / _LARGEST_PAYOFF <= largest <= _LARGEST_PAYOFF:
             raise ValueError(f"the largest payoff must lie within 1e-100 to 1e100, got {largest:g}")
         n, m = payoff.shape
-        super().__init__(-payoff, x_domain=Simplex(n), y_domain=Simplex(m), start=start, name=name)
+        payoff *= -1  # It is a copy.
+        super().__init__(payoff, x_domain=Simplex(n), y_domain=Simplex(m), start=start, name=name)
         self.labels = checked_labels(labels, {"row": n, "column": m})
 
     @property

@@ -88,7 +88,8 @@ class QuadraticGame(Game):
 
     def smoothness(self) -> float:
         a, c = hessian_norm(self.P, self.x_domain), hessian_norm(self.Q, self.y_domain)
-        return (a + c) / 2 + math.hypot((a - c) / 2, norm_along(self.A, *self.domains))
+        coupling = norm_along(self.A, *self.domains, self._products)
+        return (a + c) / 2 + math.hypot((a - c) / 2, coupling)
 
     def saddle_point(self) -> tuple[Array, Array]:
         terms = self.A, self.P, self.Q, self.b, self.c

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from saddlegym.envs import GaussianNoise, QuadraticGame, SaddleVectorEnv
+from saddlegym.envs import GaussianNoise, MatrixGame, QuadraticGame, SaddleVectorEnv
 from saddlegym.envs.kernels import threads
 from saddlegym.envs.solvers.algebra.products import Products
 from scipy import sparse
@@ -96,3 +96,15 @@ def test_a_large_hessian_is_multiplied_through_its_triangle(form):
     p = root @ root.T + 1000 * np.eye(310)
     gradient, _ = QuadraticGame(a[:, None], P=form(p)).gradients(x, [2.0])
     assert np.allclose(gradient, p @ x + 2 * a, rtol=0, atol=1e-10)
+
+
+@pytest.mark.parametrize("shape", [(210, 260), (260, 210)])
+def test_a_large_games_smoothness_is_its_centred_matrixs_norm(shape):
+    random = np.random.default_rng(0)
+    core = random.normal(size=shape)
+    centred = core - core.mean(axis=0) - core.mean(axis=1, keepdims=True) + core.mean()
+    effects = random.normal(size=(shape[0], 1)) + random.normal(size=shape[1])
+    assert MatrixGame(core + effects).smoothness() == pytest.approx(
+        np.linalg.norm(centred, 2), 1e-12
+    )
+    assert MatrixGame(effects).smoothness() == 0

@@ -7,9 +7,11 @@ import numpy as np
 from ...arrays import Array
 from ...checks import finite_array, fits_in_memory
 from ...domains import Domain
+from .products import Products
 
-_LARGEST_DECOMPOSED = 1000
-_LANCZOS_TOLERANCE = 1e-4
+# By the length of the shorter side. Past the first, LAPACK's rounding depends on its threads, and
+# Lanczos's method soon overtakes it. Past the second, the norm is found to four digits only.
+_LARGEST_DECOMPOSED, _LARGEST_EXACT = 200, 1000
 
 
 def is_sparse(value: Any) -> bool:
@@ -42,35 +44,52 @@ def finite_matrix(
     return matrix
 
 
-def norm_along(matrix: Any, left: Domain, right: Domain) -> float:
-    """The spectral norm of a matrix between the directions in which two domains extend."""
+def norm_along(matrix: Any, left: Domain, right: Domain, products: Products | None = None) -> float:
+    """The spectral norm of a matrix between the directions in which two domains extend.
+
+    `products` are the matrix's, if they are at hand.
+    """
     scale = float(max(matrix.max(), -matrix.min()))
     if scale == 0:
         return 0.0
-    if matrix.shape[0] > matrix.shape[1]:
-        matrix, left, right = matrix.T, right, left
-    matrix = matrix / scale
-    rows, columns = matrix.shape
-    if is_sparse(matrix) and (rows < 4 or rows * columns < 100_000):
+    (rows, columns), shorter = matrix.shape, min(matrix.shape)
+    if is_sparse(matrix) and (shorter < 4 or rows * columns < 100_000):
         matrix = matrix.toarray()
-    if is_sparse(matrix) or rows > _LARGEST_DECOMPOSED:
-        norm = _lanczos_norm(matrix, left, right)
+    if is_sparse(matrix) or shorter > _LARGEST_DECOMPOSED:
+        exact = shorter <= _LARGEST_EXACT and not is_sparse(matrix)
+        norm = _lanczos_norm(products or Products(matrix), scale, (left, right), exact)
     else:
-        along = left.tangent(right.tangent(matrix).T)
+        if rows > columns:
+            matrix, left, right = matrix.T, right, left
+        along = left.tangent(right.tangent(matrix / scale).T)
         norm = float(np.sqrt(np.linalg.eigvalsh(along.T @ along)[-1]))
     rounding = 1e-15 * np.sqrt(rows * columns)
     return scale * norm if norm > rounding else 0.0
 
 
-def _lanczos_norm(matrix: Any, left: Domain, right: Domain) -> float:
+def _lanczos_norm(
+    products: Products, scale: float, domains: tuple[Domain, Domain], exact: bool
+) -> float:
+    """The norm of the matrix over `scale`, from its Gram matrix on the shorter side."""
     from scipy.sparse import linalg
 
-    def gram(v: Array) -> Array:
-        return left.tangent(matrix @ right.tangent(matrix.T @ left.tangent(v)))
+    points, gradients = ([np.zeros((1, domain.n)) for domain in domains] for _ in range(2))
+    multiply, short = products.routine(*points, *gradients), int(domains[0].n > domains[1].n)
 
-    start = gram(np.random.default_rng(0).standard_normal(left.n))
+    def gram(v: Array) -> Array:
+        for side in short, 1 - short:
+            # Twice, since the matrix may be far larger across the domain than along it.
+            points[side][0] = domains[side].tangent(domains[side].tangent(v))
+            multiply()
+            v = gradients[1 - side][0] / scale
+        return -domains[short].tangent(v)  # One of the two products has a minus sign.
+
+    n = domains[short].n
+    start = gram(np.random.default_rng(0).standard_normal(n))
     if not start.any():
         return 0.0
-    operator = linalg.LinearOperator((left.n, left.n), matvec=gram, dtype=float)  # pyright: ignore
-    values, _ = linalg.eigsh(operator, k=1, v0=start, tol=_LANCZOS_TOLERANCE)  # pyright: ignore
-    return float(np.sqrt(abs(values[0]) * (1 + _LANCZOS_TOLERANCE)))  # It converges from below.
+    operator = linalg.LinearOperator((n, n), matvec=gram, dtype=float)  # pyright: ignore
+    # The value converges from below. Its error is at most `tol`, and most often its square.
+    options: Any = {"tol": 1e-8, "ncv": 64} if exact else {"tol": 1e-4}
+    values, _ = linalg.eigsh(operator, k=1, v0=start, **options)
+    return float(np.sqrt(abs(values[0]) * (1 if exact else 1 + options["tol"])))
