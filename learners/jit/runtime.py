@@ -70,13 +70,14 @@ def look_up(schedules: Sequence[Schedule], horizon: int) -> tuple[LookUp, Matrix
     width = min(horizon + 1, _WINDOW if len(schedules) == 1 else _WINDOW // 8)
     table, wanted = np.empty((len(schedules), 2 + width)), np.zeros(2)
     table[:, :2] = 0
-    refill = callback(functools.partial(_refill, schedules, table, wanted))
+    refill = callback(functools.partial(_refill, schedules, horizon, table, wanted))
     return bind(_look_up, table=table, wanted=wanted, refill=refill), table
 
 
-def _refill(schedules: Sequence[Schedule], table: Matrix, wanted: Vector) -> None:
+def _refill(schedules: Sequence[Schedule], horizon: int, table: Matrix, wanted: Vector) -> None:
     row, first = int(wanted[0]), int(wanted[1])
-    values = schedules[row].tabulate(first, table.shape[1] - 2)
+    count, left = table.shape[1] - 2, horizon + 2 - first
+    values = schedules[row].tabulate(first, left if 0 < left < count else count)
     table[row, 2 : 2 + len(values)] = values
     table[row, :2] = first, first + len(values)
 

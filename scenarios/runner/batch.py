@@ -119,9 +119,9 @@ def play(plan: Plan, batch: Batch, report: Report = lambda steps: None) -> Outco
                 break
             values = read()
             metrics[:, index, : len(values)] = values.T
-            for row in np.flatnonzero(diverged_at == 0) if plan.functions else ():
-                x, y = (played[row] for played in match.played)
-                metrics[row, index, len(values) :] = call_metrics(plan.functions, x, y)
+            if plan.functions:
+                x, y = (played[diverged_at == 0] for played in match.played)
+                metrics[diverged_at == 0, index, len(values) :] = call_metrics(plan.functions, x, y)
             if plan.keep_points:
                 points[:, index] = np.hstack(match.played)
         if clock.run_to(core.max_cycles) and checkpoints[-1] < core.max_cycles:

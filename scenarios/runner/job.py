@@ -173,7 +173,7 @@ def _warm_up(plan: Plan) -> None:
     if {*plan.metrics} & {*EXPLOITABILITIES, "solution_distance"}:
         game.solve()
     with np.errstate(all="ignore"):
-        call_metrics(plan.functions, *game.start)
+        call_metrics(plan.functions, *np.atleast_2d(*game.start))
 
 
 def _lone_learner(pair: Sequence[Any]) -> str:

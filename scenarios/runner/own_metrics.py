@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...envs import SaddleEnv
-from ...envs.arrays import Array
+from ...envs.arrays import Matrix
 from ...envs.checks import choice
 from ...envs.games.game import PointMetric
 from ...envs.games.metrics import ALL_METRICS, checked_metrics
@@ -36,18 +36,18 @@ def chosen_metrics(env: SaddleEnv, asked: Any) -> tuple[tuple[str, ...], dict[st
     return checked_metrics(env.game, names), functions
 
 
-def call_metrics(functions: Mapping[str, PointMetric], x: Array, y: Array) -> list[float]:
-    """Each function gets its own copies of the points."""
-    values = []
-    for name, function in functions.items():
+def call_metrics(functions: Mapping[str, PointMetric], x: Matrix, y: Matrix) -> Matrix:
+    """A row for each row of x and y, and a column for each function, which gets copies of them."""
+    table = np.empty((len(x), len(functions)))
+    for column, (name, function) in enumerate(functions.items()):
         with _calling:
             try:
-                value: Any = function(x.copy(), y.copy())
+                values = map(function, x.copy(), y.copy())
+                table[:, column] = [v if isinstance(v, float) else _number(name, v) for v in values]
             except Exception as error:
                 error.add_note(f"In the metric {name!r}, which is called with one seed's x and y")
                 raise
-        values.append(value if isinstance(value, float) else _number(name, value))
-    return values
+    return table
 
 
 def _number(name: str, value: Any) -> float:
