@@ -160,7 +160,8 @@ class Treeplex(Domain):
         return np.where(holders < 0, np.arange(len(holders)), holders).astype(np.uint64)
 
     def _work(self) -> "_Work":
-        return _Work(*np.empty((5, self.n)), *np.empty((3, len(self.sizes))), self._above)
+        vectors: list[Any] = [*np.empty((5, self.n)), *np.empty((3, len(self.sizes))), self._above]
+        return _Work(*vectors)
 
 
 def _whole(name: str, values: ArrayLike, least: int) -> Indices:

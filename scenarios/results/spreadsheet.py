@@ -69,7 +69,9 @@ def _cells(column: pd.Series) -> list[bytes]:
 
 
 def _cell(value: Any) -> bytes:
-    if isinstance(value, Number | np.bool_) and not pd.isna(value):
-        return str(value).encode()
-    text = "" if pd.isna(value) is True else str(value)
+    if pd.isna(value) is True:
+        return b'""'
+    text = str(value)
+    if isinstance(value, Number | np.bool_):
+        return text.encode()
     return ('"' + "'" * bool(MISREAD.match(text)) + text.replace('"', '""') + '"').encode()

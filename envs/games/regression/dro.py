@@ -244,7 +244,7 @@ class DRORegression(Regression):
             shift, penalty = cp.Variable(m), terms.stiffness * total**2 / m / unit**2
             ceiling += np.sqrt(penalty) * shift
             objective += (np.sqrt(penalty) * cp.sum(shift) + cp.sum_squares(shift) / 2) / m
-        balance = sparse.csr_array((shares, (terms.group, np.arange(n)))) @ losses <= ceiling
+        balance: Any = sparse.csr_array((shares, (terms.group, np.arange(n)))) @ losses <= ceiling
         problem = cp.Problem(cp.Minimize(objective), [balance, cp.norm(x / self.radius) <= 1])
         solve_program(problem, self.name, **_CLARABEL)
         x, y = np.asarray(x.value, float), balance.dual_value * total
