@@ -149,7 +149,7 @@ class _OwnTerms:
             multiply = bind(_diagonal, x=x, diagonal=self.hessian, out=curved)
         else:
             halves = self._triangle.routine(x, x, curved, lower)
-            multiply = in_turn(halves, bind(_subtract, out=curved, values=lower))
+            multiply = bind(_symmetric, halves=halves, out=curved, lower=lower)
         return bind(_add, board=board, multiply=multiply, linear=self.linear, curved=curved)
 
     @cached_property
@@ -165,9 +165,11 @@ def _diagonal(*, x: Matrix, diagonal: Vector, out: Matrix) -> None:
 
 
 @kernel
-def _subtract(*, out: Matrix, values: Matrix) -> None:
+def _symmetric(*, halves: Routine, out: Matrix, lower: Matrix) -> None:
+    """`halves` writes U·x to `out` and −Uᵀ·x to `lower`."""
+    halves()
     for i in range(out.size):
-        out.flat[i] -= values.flat[i]
+        out.flat[i] -= lower.flat[i]
 
 
 @kernel

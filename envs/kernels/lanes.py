@@ -88,11 +88,13 @@ class Lanes:
 
     def sums(self, vectors: list[Any]) -> list[Any]:
         """The sum of each vector's lanes, packed in order into as few vectors as hold them."""
-        even, odd = range(0, 2 * LANES, 2), range(1, 2 * LANES, 2)
-        for _ in range(LANES.bit_length() - 1):
+        for bit in (1 << level for level in range(LANES.bit_length() - 1)):
+            # A lane takes u or v by this bit, and adds its neighbour across the bit.
+            own = [lane + LANES * bool(lane & bit) for lane in range(LANES)]
+            across = [lane ^ bit for lane in own]
             pairs = zip(vectors[::2], [*vectors[1::2], vectors[-1]], strict=False)
             vectors = [
-                self._builder.fadd(self.picked(u, v, even), self.picked(u, v, odd))
+                self._builder.fadd(self.picked(u, v, own), self.picked(u, v, across))
                 for u, v in pairs
             ]
         return vectors

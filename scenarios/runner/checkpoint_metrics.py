@@ -12,12 +12,9 @@ from ...envs.games import Board, Game
 from ...envs.games.metrics import ALL_METRICS, EXTRA_METRICS, Metrics
 from ...envs.kernels import Routine, all_below, bind, copy_into, helper, in_turn, kernel
 from ...learners.learner import TOLERANCE
-from .running_metrics import EARLY_ROUNDS, RunningMetrics, Sums
+from .running_metrics import RunningMetrics, Sums
 
 Points = tuple[Matrix, Matrix]
-
-# With less `Game.work` than this, to call the oracle again costs less than to set up the reuse.
-_WORTH_REUSING = 2**12
 
 PLAYED, ITERATE, AVERAGE = range(3)
 _COLUMNS = {
@@ -46,7 +43,7 @@ class CheckpointMetrics:
     """Measures the played points, the iterates and the averages together, stacked on one board.
 
     The oracle is spared what the match has worked out already: the gradients at the played points,
-    and in the `EARLY_ROUNDS` of a game with affine gradients, those at the averages.
+    and in the early rounds of a game with affine gradients, those at the averages.
 
     Attributes:
         outside: For each seat, a row of the board that lay outside the domain, or −1.
@@ -96,12 +93,12 @@ class CheckpointMetrics:
             return bind(_read, total=running.total, measure=in_turn(fill, measure), **stacks)
 
         self._reader, self._running = reader, running
-        self._reuses = running.exact and game.work >= _WORTH_REUSING
 
     def read(self, played: Points, iterates: Points) -> Array:
         """A row for each column and an entry for each copy. Those of a diverged one are junk."""
-        known = self._reuses and self._running.kept_latest
-        early = known and self._running.sums.rounds.item() <= EARLY_ROUNDS
+        running = self._running
+        known = running.reusable and running.kept_latest
+        early = known and running.sums.rounds.item() <= running.early_rounds
         self._reader(known, early)(*played, *iterates)
         return self._table
 

@@ -14,7 +14,7 @@ from ...envs.kernels import Routine, add_multiple, all_below, bind, clear, helpe
 # A run has diverged once it plays a point that is this many times the game's scale, or not finite.
 DIVERGENCE = 1e12
 # Checkpoints crowd these rounds, and a sum of so few gradients is as accurate as one product.
-EARLY_ROUNDS = 256
+_EARLY_ROUNDS = 256
 # Rounds are summed in blocks, and then the blocks. One sum of 10⁸ terms could lose eight digits.
 _BLOCK = 2**13
 
@@ -29,7 +29,7 @@ class Sums(NamedTuple):
 
     `losses` has the sums of F + h and f − F, in the terms of the `Board`: each player's loss, less
     what its opponent alone decides. `rounds` holds their count, and `diverged_at` is 0 until a
-    copy diverges. The gradients are summed in the `EARLY_ROUNDS`, and for regret y's in all.
+    copy diverges. The gradients are summed in the early rounds, and for regret y's in all.
     """
 
     x: Matrix
@@ -47,15 +47,18 @@ class RunningMetrics:
     Attributes:
         sums: Their counts are always up to date, and the rest after a call of `total`.
         kept: The board as it was in the round that was given to `keep`.
-        exact: Whether the board has the true gradients and rewards on it.
+        reusable: Whether the board's gradients are exact, and dear enough to be worth reusing.
+        early_rounds: For how many rounds they are summed. It is 0 if that would not pay.
     """
 
     def __init__(self, episode: Episode, regret: bool) -> None:
-        board, copies = episode.board, len(episode.seeds)
-        self.scale = game_scale(episode.game, episode.feedback)
+        game, board, copies = episode.game, episode.board, len(episode.seeds)
+        self.scale = game_scale(game, episode.feedback)
         self.limit = DIVERGENCE * self.scale
-        self.exact = regret or episode.feedback.needs_oracle
-        self.kept, self._kept_round = episode.game.board(copies), np.zeros(1, np.int64)
+        self.reusable = (regret or episode.feedback.needs_oracle) and game.work >= 2**12
+        sums_are_cheap = game.work >= 16 * (game.x_domain.n + game.y_domain.n)
+        self.early_rounds = _EARLY_ROUNDS if self.reusable and sums_are_cheap else 0
+        self.kept, self._kept_round = game.board(copies), np.zeros(1, np.int64)
 
         counters = np.zeros(1, np.int64), np.zeros(copies, np.int64)
         shapes = [*(array.shape for array in board[:4]), (2, copies)]
@@ -74,6 +77,7 @@ class RunningMetrics:
             sums=as_sums(recent),
             limit=self.limit,
             regret=regret,
+            early_rounds=self.early_rounds,
             kept_round=self._kept_round,
             keep=self.kept.copier(board),
             carry=bind(_total, earlier=earlier, recent=recent, out=earlier),
@@ -97,6 +101,7 @@ def _add(
     sums: Sums,
     limit: float,
     regret: int,
+    early_rounds: int,
     kept_round: Indices,
     keep: Routine,
     carry: Routine,
@@ -104,9 +109,9 @@ def _add(
 ) -> None:
     sums.rounds[0] = rounds = sums.rounds[0] + 1
     x_sane, y_sane = _add_below(sums.x, board.x, limit), _add_below(sums.y, board.y, limit)
-    if rounds <= EARLY_ROUNDS:
+    if rounds <= early_rounds:
         add_multiple(sums.x_gradient, 1.0, board.x_gradient)
-    if rounds <= EARLY_ROUNDS or regret:
+    if rounds <= early_rounds or regret:
         add_multiple(sums.y_gradient, 1.0, board.y_gradient)
     if regret:
         for copy in range(len(board.x)):

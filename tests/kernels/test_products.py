@@ -29,7 +29,7 @@ def whole_numbers(seed, rows, columns, copies):
 @pytest.mark.parametrize("seed", range(40))
 def test_the_products_of_any_shape(seed):
     random = np.random.default_rng(seed)
-    shape = random.permutation([random.integers(1, 70), int(2 ** random.uniform(0, 12.5))])
+    shape = random.permutation([random.integers(1, 90), int(2 ** random.uniform(0, 12.5))])
     a, x, y, expected = whole_numbers(seed, *shape, copies=random.choice([1, 2, 5, 33, 70]))
     assert np.array_equal(multiplied(Products(a), x, y), expected)
 

@@ -11,7 +11,7 @@ from ...kernels.kernel import INTERPRETED, bound_afresh
 from .tiles import Tiles
 
 # With fewer rows or entries than these, padding and copying cost more than tiles gain.
-_FEWEST_ROWS, _FEWEST_ENTRIES = 5, 2048
+_FEWEST_ROWS, _FEWEST_ENTRIES = 24, 2048
 
 
 class Products:
