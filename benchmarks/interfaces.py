@@ -4,13 +4,13 @@ Each function returns two times in seconds, ours and the plain one, for the same
 """
 
 import copy
-import itertools
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -99,29 +99,38 @@ def _steps_within(seconds: float, setting: Setting, seeds: int, answer: Any) -> 
     return max(20, int(seconds / best_seconds(_plain_play(setting, 4, seeds, answer), 0) * 4))
 
 
-def _points(setting: Setting, copies: int = 0) -> list[np.ndarray]:
-    """A point for each player near the start, or a matrix of them."""
+def _points(setting: Setting, copies: int = 0) -> list[list[np.ndarray]]:
+    """Three pairs of points near the start, or of matrices, for timed calls to take in turn."""
     random, game = np.random.default_rng(0), setting.game
     return [
-        domain.project(u + random.normal(0, 0.3 / domain.n, (copies, domain.n)[copies == 0 :]))
-        for domain, u in zip(game.domains, game.start, strict=True)
+        [
+            domain.project(u + random.normal(0, 0.3 / domain.n, (copies, domain.n)[copies == 0 :]))
+            for domain, u in zip(game.domains, game.start, strict=True)
+        ]
+        for _ in range(3)
     ]
 
 
 def step(setting: Setting, copies: int = 0) -> Times:
     kind, batch = (SaddleVectorEnv, {"num_envs": copies}) if copies else (SaddleEnv, {})
-    env = kind(setting.game, setting.feedback, **setting.options, **batch)
+    env, plain = (
+        kind(setting.game, setting.feedback, **setting.options, **batch),
+        setting.plain_step(),
+    )
     env.reset(seed=0)
-    actions = dict(zip(AGENTS, points := _points(setting, copies), strict=True))
-    return _per_call(partial(env.step, actions), partial(setting.plain_step(), *points))
+    points = _points(setting, copies)
+    ours, theirs = cycle(dict(zip(AGENTS, pair, strict=True)) for pair in points), cycle(points)
+    return _per_call(lambda: env.step(next(ours)), lambda: plain(*next(theirs)))
 
 
 def single_agent(setting: Setting) -> Times:
-    game, plain = setting.game, setting.plain_step()
-    env = SingleAgentEnv(game, setting.feedback, **setting.options)
+    (x, y), plain = setting.game.start, setting.plain_step()
+    env = SingleAgentEnv(setting.game, setting.feedback, **setting.options)
     env.reset(seed=0)
-    (x, y), action = game.start, (_points(setting)[0] - game.start[0]).astype(np.float32)
-    return _per_call(lambda: env.step(action), lambda: plain(x + 0.5 * action, y)[0].astype("f"))
+    actions = cycle((u - x).astype(np.float32) for u, _ in _points(setting))
+    return _per_call(
+        lambda: env.step(next(actions)), lambda: plain(x + 0.5 * next(actions), y)[0].astype("f")
+    )
 
 
 def by_hand(env: SaddleEnv, learner: Any) -> None:
@@ -219,8 +228,8 @@ def hand(setting: Setting) -> Times:
 
 
 def gap(setting: Setting) -> Times:
-    points, plain = list(zip(*_points(setting, 3), strict=True)), solvers.gap(setting.game)
-    ours, theirs = itertools.cycle(points), itertools.cycle(points)
+    points, plain = _points(setting), solvers.gap(setting.game)
+    ours, theirs = cycle(points), cycle(points)
     return _per_call(lambda: setting.game.gap(*next(ours)), lambda: plain(*next(theirs)))
 
 
