@@ -31,12 +31,19 @@ class Lanes:
         self._builder = builder
 
     def for_each(self, length: Any, step: Callable[[Any, Any], None]) -> None:
-        """Call `step(offset, mask)` along an array. The mask says which lanes lie within it."""
+        """Call `step(offset, mask)` along an array. The mask says which lanes to work on."""
         builder, whole = self._builder, self._builder.and_(length, _INT64(-LANES))
+
+        def leading(count: Any) -> Any:
+            return builder.icmp_signed("<", _INTEGERS(list(range(LANES))), self.repeated(count))
+
         with cgutils.for_range_slice(builder, _INT64(0), whole, _INT64(LANES)) as (offset, _):
-            step(offset, ir.VectorType(ir.IntType(1), LANES)([1] * LANES))
-        rest = self.repeated(builder.sub(length, whole))
-        step(whole, builder.icmp_signed("<", _INTEGERS(list(range(LANES))), rest))
+            step(offset, leading(_INT64(LANES)))
+        if LANES == 8:  # Only AVX-512 is quick with a mask that the compiler does not know.
+            step(whole, leading(builder.sub(length, whole)))
+            return
+        with cgutils.for_range_slice(builder, whole, length, _INT64(1)) as (offset, _):
+            step(offset, leading(_INT64(1)))
 
     def load(self, address: Any, kind: Any = _VECTOR) -> Any:
         return self._builder.load(self._builder.bitcast(address, kind.as_pointer()), align=8)
