@@ -5,7 +5,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, Self, TypeVar
+from typing import Any, Literal, NamedTuple, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -239,7 +239,8 @@ class Game(Frozen):
         points = []
         for domain, usual in zip(self.domains, self.start, strict=True):
             if domain.is_simplex:
-                points.append(domain.center.sum() * random.dirichlet(np.ones(domain.n)))
+                weights = random.standard_exponential(domain.n)
+                points.append(weights * (cast(float, domain.fixed_sum) / weights.sum()))
             elif domain.is_treeplex:
                 weights = random.exponential(size=domain.n)
                 points.append(domain.matched(weights, weights)[1])

@@ -77,7 +77,7 @@ def split(env: Any, name: str, pair: tuple[Any, Any], seeds: Sequence[int]) -> l
         fewest_seeds = 8 if game.work < 2**20 else 16
         most_numbers = max(2**15, game.work / 64)
         wanted = min(len(seeds) / fewest_seeds, seconds / 0.2)
-        batches = max(wanted, len(seeds) * size / most_numbers, 2 if seconds > 0.004 else 1)
+        batches = max(wanted, len(seeds) * size / most_numbers, 2 if seconds > 0.02 else 1)
         batches = 2 * math.ceil(batches / 2) if batches > 1 else 1
     else:
         batches = math.ceil(len(seeds) * size / 2**20) if is_batched(env, pair) else len(seeds)
