@@ -33,6 +33,8 @@ def arguments(instance: object) -> dict[str, Any]:
 
 def describe(value: Any) -> Any:
     """A value as plain JSON data. A large array is given by its shape and a digest."""
+    if isinstance(value, list | tuple):  # A tree has thousands of these, with its actions' names.
+        return [item if type(item) is str else describe(item) for item in value]
     if isinstance(value, np.generic):
         value = value.item()
     if isinstance(value, float) and not math.isfinite(value):
@@ -41,8 +43,6 @@ def describe(value: Any) -> Any:
         return value
     if isinstance(value, Mapping):
         return {str(key): describe(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [describe(item) for item in value]
     if isinstance(value, set | frozenset):
         return sorted(map(describe, value), key=str)
     if isinstance(value, np.ndarray):

@@ -20,6 +20,8 @@ from .simplex import LEAST_LOGIT, match_among, regrets_among
 # Smaller masses are played as 0, since subnormal numbers would slow every product with the game.
 _LEAST_MASS = math.exp(LEAST_LOGIT)
 
+_UP, _DOWN = -1, 1  # Children first, or parents first.
+
 # Unsigned, which spares Numba its test for a negative index.
 Positions = Annotated[NDArray[np.uint64], "uint64", 1]
 
@@ -172,44 +174,32 @@ def _whole(name: str, values: ArrayLike, least: int) -> Indices:
 
 
 @helper
-def _upward(visit: Any, sets: Sets, data: Any) -> int:
-    """Sum `visit(j, parent, first, stop, data)` over the information sets, children first."""
-    total = 0
-    for run in range(len(sets.runs) - 1, 0, -1):
-        total += _along_run(visit, sets, run, True, data)
-    return total
+def _pass(visit: Any, sets: Sets, direction: int, data: Any) -> int:
+    """Sum `visit(j, parent, first, stop, data)` over the information sets, going `_UP` or `_DOWN`.
 
-
-@helper
-def _downward(visit: Any, sets: Sets, data: Any) -> int:
-    """The same, parents first."""
-    total = 0
-    for run in range(1, len(sets.runs)):
-        total += _along_run(visit, sets, run, False, data)
-    return total
-
-
-@helper
-def _along_run(visit: Any, sets: Sets, run: int, backward: bool, data: Any) -> int:
-    # The calls differ only in that the compiler knows the size, and so unrolls every loop.
-    low, high = sets.runs[run - 1], sets.runs[run]
-    size = sets.starts[low + np.uint64(1)] - sets.starts[low]
-    if size == 1:
-        return _each(visit, sets, low, high, np.uint64(1), backward, data)
-    if size == 2:
-        return _each(visit, sets, low, high, np.uint64(2), backward, data)
-    if size == 3:
-        return _each(visit, sets, low, high, np.uint64(3), backward, data)
-    return _each(visit, sets, low, high, size, backward, data)
-
-
-@helper
-def _each(visit: Any, sets: Sets, low: Any, high: Any, size: Any, backward: bool, data: Any) -> int:
-    total, origin = 0, sets.starts[low] - low * size
-    for k in range(low, high):
-        j = low + high - np.uint64(1) - k if backward else k
-        first = origin + j * size
-        total += visit(j, sets.parents[j], first, first + size, data)
+    The loops differ only in that the compiler knows the size, and so unrolls those of `visit`.
+    """
+    (parents, starts, runs), total, one = sets, 0, np.uint64(1)
+    for count in range(len(runs) - 1):
+        run = count if direction == _DOWN else len(runs) - 2 - count
+        low, high = runs[run], runs[run + 1]
+        size, last = starts[low + one] - starts[low], low + high - one
+        if size == 1:
+            for k in range(low, high):
+                j = k if direction == _DOWN else last - k
+                total += visit(j, parents[j], starts[j], starts[j] + one, data)
+        elif size == 2:
+            for k in range(low, high):
+                j = k if direction == _DOWN else last - k
+                total += visit(j, parents[j], starts[j], starts[j] + np.uint64(2), data)
+        elif size == 3:
+            for k in range(low, high):
+                j = k if direction == _DOWN else last - k
+                total += visit(j, parents[j], starts[j], starts[j] + np.uint64(3), data)
+        else:
+            for k in range(low, high):
+                j = k if direction == _DOWN else last - k
+                total += visit(j, parents[j], starts[j], starts[j] + size, data)
     return total
 
 
@@ -229,7 +219,7 @@ def _policy(points: Matrix, *, sets: Sets) -> None:
 @kernel
 def _regrets(policies: Matrix, gradients: Matrix, *, sets: Sets) -> None:
     for row in range(len(policies)):
-        _upward(_regret_set, sets, (policies[row], gradients[row]))
+        _pass(_regret_set, sets, _UP, (policies[row], gradients[row]))
         gradients[row, 0] = 0.0
 
 
@@ -245,7 +235,7 @@ def _regret_set(j: Any, parent: Any, first: Any, stop: Any, data: tuple[Vector, 
 def _match(policies: Matrix, weights: Matrix, *, sets: Sets) -> None:
     for row in range(len(policies)):
         weights[row, 0] = 1.0
-        _downward(_match_set, sets, (policies[row], weights[row]))
+        _pass(_match_set, sets, _DOWN, (policies[row], weights[row]))
 
 
 @helper
@@ -263,35 +253,25 @@ def _softmax(logits: Matrix, points: Matrix, *, sets: Sets) -> None:
     """Each set passes its log-sum-exp to its parent, and keeps the logarithms of its policy."""
     for row in range(len(logits)):
         z, x = logits[row], points[row]
-        _upward(_softmax_set, sets, (z, x))
+        for j in range(len(sets.parents) - 1, -1, -1):
+            first, stop = sets.starts[j], sets.starts[j + 1]
+            top, mass = z[first], 0.0
+            for s in range(first, stop):
+                top = max(top, z[s])
+            for s in range(first, stop):
+                z[s] -= top
+                x[s] = 1.0 if z[s] == 0 else 0.0 if z[s] < LEAST_LOGIT else math.exp(z[s])
+                mass += x[s]
+            shift = 0.0 if mass == 1 else math.log(mass)
+            for s in range(first, stop):
+                z[s] -= shift
+                x[s] /= mass
+            z[sets.parents[j]] += top + shift
         z[0], x[0] = 0.0, 1.0
-        _downward(_weigh_set, sets, x)
-
-
-@helper
-def _softmax_set(j: Any, parent: Any, first: Any, stop: Any, data: tuple[Vector, Vector]) -> int:
-    z, x = data
-    top, mass = z[first], 0.0
-    for s in range(first, stop):
-        top = max(top, z[s])
-    for s in range(first, stop):
-        z[s] -= top
-        x[s] = 1.0 if z[s] == 0 else 0.0 if z[s] < LEAST_LOGIT else math.exp(z[s])
-        mass += x[s]
-    shift = 0.0 if mass == 1 else math.log(mass)
-    for s in range(first, stop):
-        z[s] -= shift
-        x[s] /= mass
-    z[parent] += top + shift
-    return 0
-
-
-@helper
-def _weigh_set(j: Any, parent: Any, first: Any, stop: Any, x: Vector) -> int:
-    mass = x[parent]
-    for s in range(first, stop):
-        x[s] = 0.0 if x[s] * mass < _LEAST_MASS else x[s] * mass
-    return 0
+        for j in range(len(sets.parents)):
+            mass = x[sets.parents[j]]
+            for s in range(sets.starts[j], sets.starts[j + 1]):
+                x[s] = 0.0 if x[s] * mass < _LEAST_MASS else x[s] * mass
 
 
 @helper
@@ -419,15 +399,14 @@ def _bring_near(v: Vector, sets: Sets) -> None:
 def _pivot(v: Vector, sets: Sets, work: _Work) -> None:
     """Go from face to face until the conditions of optimality hold: Michelot's method on a tree.
 
-    After the first round, only the sets above a change of face are priced again. The allowance for
-    rounding grows with the rounds, so that ties cannot take turns for ever.
+    The allowance for rounding grows with the rounds, so that ties cannot take turns for ever.
     """
     work.x[0] = 1.0
     _price(v, sets, work)
     for rounds in range(1, 1000 + v.size):
-        if not _downward(_share_set, sets, (work, 16 * EPSILON * rounds)):
+        if not _pass(_share_set, sets, _DOWN, (work, 16 * EPSILON * rounds)):
             return
-        _upward(_reprice_set, sets, work)
+        _price_again(sets, work)
     raise RuntimeError("the projection onto a treeplex did not settle")
 
 
@@ -436,7 +415,7 @@ def _price(v: Vector, sets: Sets, work: _Work) -> None:
     for s in range(v.size):
         work.a[s], work.b[s] = 1.0, -v[s]
     work.shared[:] = math.nan
-    _upward(_price_set, sets, work)
+    _pass(_price_set, sets, _UP, work)
 
 
 @helper
@@ -462,13 +441,16 @@ def _price_set(j: Any, parent: Any, first: Any, stop: Any, work: _Work) -> int:
 
 
 @helper
-def _reprice_set(j: Any, parent: Any, first: Any, stop: Any, work: _Work) -> int:
-    if not math.isnan(work.shared[j]):
-        return 0
-    work.a[parent] -= work.alpha[j]
-    work.b[parent] -= work.beta[j]
-    work.shared[work.above[j]] = math.nan
-    return _price_set(j, parent, first, stop, work)
+def _price_again(sets: Sets, work: _Work) -> None:
+    """Only the sets whose face has changed, and those above them."""
+    for k in range(len(sets.parents) - 1, -1, -1):
+        j = np.uint64(k)
+        if math.isnan(work.shared[j]):
+            parent = sets.parents[j]
+            work.a[parent] -= work.alpha[j]
+            work.b[parent] -= work.beta[j]
+            work.shared[work.above[j]] = math.nan
+            _price_set(j, parent, sets.starts[j], sets.starts[k + 1], work)
 
 
 @helper
