@@ -109,8 +109,6 @@ def _project(points: Matrix, *, total: float) -> None:
             points[row, 0], points[row, 1], points[row, 2] = _project_three(
                 a, b, c, total, rounding
             )
-    elif len(points) == 1:
-        project_onto_simplex(points[0], total)
     else:
         # The next row's first pass is begun early, so that the processor works on two rows at once.
         ahead = 0.0, 0

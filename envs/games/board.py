@@ -40,8 +40,9 @@ class Board(NamedTuple):
         return Board(*(array[first:stop] for array in self))
 
     def copier(self, source: "Board") -> Routine:
-        """A kernel that makes this board equal to another."""
-        return bind(_copy, target=self, source=source)
+        """A kernel that makes this board equal to another. It cannot be copied or pickled."""
+        targets, sources = (tuple(array.ravel() for array in each) for each in (self, source))
+        return bind(_copy, targets=targets, sources=sources)
 
 
 class Inlet:
@@ -65,11 +66,13 @@ class Inlet:
         return self._enter()
 
 
+_Flattened = tuple[Vector, Vector, Vector, Vector, Vector, Vector, Vector, Vector]
+
+
 @kernel
-def _copy(*, target: Board, source: Board) -> None:
-    for index in range(4):
-        copy_into(target[:4][index], source[:4][index])
-        copy_into(target[4:][index], source[4:][index])
+def _copy(*, targets: _Flattened, sources: _Flattened) -> None:
+    for index in range(len(targets)):
+        copy_into(targets[index], sources[index])
 
 
 @kernel
