@@ -2,8 +2,10 @@
 
 Both play noisy PS-OGDA with constant rates, from the same two functions. The JAX loop is that of
 `jax_baseline.py`: float64, one jit over scan, seeds batched, noise drawn in blocks, no metrics.
+Arguments pick the games whose names contain them.
 """
 
+import sys
 import time
 from collections.abc import Callable
 from functools import partial
@@ -12,7 +14,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax_baseline import NOISE, PERTURBATION, STEP, project_by_pairs, project_by_pivoting
+from jax_baseline import NOISE, PERTURBATION, STEP, projections
 from saddlegym.envs import Bounds, CustomGame, GaussianNoise, Reals, SaddleEnv, Simplex
 from saddlegym.learners import PSOGDA
 from saddlegym.scenarios import run
@@ -51,11 +53,11 @@ def box(n: int) -> Bounds:
     return Bounds(-np.ones(n), np.ones(n))
 
 
-# For each kind of domain, the projections that JAX may choose from.
+# For each kind of domain, the projections that JAX may choose from at a size.
 PROJECTIONS = {
-    Simplex: [project_by_pairs, project_by_pivoting],
-    box: [lambda v: jnp.clip(v, -1, 1)],
-    Reals: [lambda v: v],
+    Simplex: projections,
+    box: lambda n: [lambda v: jnp.clip(v, -1, 1)],
+    Reals: lambda n: [lambda v: v],
 }
 GAMES = {
     "regularised matrix, 3×3": (regularised, Simplex, 3),
@@ -101,7 +103,9 @@ def compare(name: str) -> None:
         steps //= 5 if n > 10 else 1
         env = SaddleEnv(game, GaussianNoise(NOISE), max_cycles=steps)
         play = partial(run, env, learner, seeds=seeds, checkpoints=1, progress=False)
-        loops = [in_jax(functions(jnp, n), each, n, seeds, steps) for each in PROJECTIONS[domain]]
+        loops = [
+            in_jax(functions(jnp, n), each, n, seeds, steps) for each in PROJECTIONS[domain](n)
+        ]
         ours, theirs = best_seconds(play, 0.2), min(best_seconds(loop, 0.2) for loop in loops)
         cells += [duration(each / (seeds * steps)) for each in (theirs, ours)]
         cells.append(f"{theirs / ours:.1f}")
@@ -111,4 +115,5 @@ def compare(name: str) -> None:
 if __name__ == "__main__":
     heading("game", "to build", "JAX, 1 seed", "`run`", "ratio", "JAX, 64 seeds", "`run`", "ratio")
     for name in GAMES:
-        compare(name)
+        if any(word in name for word in sys.argv[1:] or [""]):
+            compare(name)
