@@ -180,18 +180,29 @@ def _regret_matching(start: Array, project: Any, table: Any, briefing: Any) -> P
 
 
 def _trailing_anchor(start: Array, project: Any, table: Any, briefing: Any) -> Player:
-    u = p = a0 = a1 = a2 = start
-    drift = noise = last = 0.0
-    for *_, step in table:
-        g, _ = yield p
-        t, lag, change, last = step + 10, u - a0, g - last, g
-        drift = drift + 2.5 / t * (np.vecdot(lag, lag) - drift)
-        noise = noise + 2.5 / t * (np.vecdot(change, change) / 2 - noise)
-        gain = np.minimum(1 + (t * drift / noise) ** 0.4, 0.2 * t)[..., None]
-        d0, d1, d2 = lag / t, gain**0.5 / t * (u - a1), gain / t * (u - a2)
-        a0, a1, a2, move = a0 + d0, a1 + d1, a2 + d2, 2 / (briefing.lipschitz * t) * gain * g
-        u = project(u - move - 2.5 * d0 - d1 - 0.4 * d2)
-        p = project(u - move)
+    def dot(a: Array, b: Array) -> Array:
+        return np.vecdot(a, b)[..., None]
+
+    u = z = a0 = a1 = a2 = start
+    mean, last, noise, t = 0.0, 0.0, 0.0, 20.0
+    drifts = [np.full_like(start, 1e-9)] * 4
+    for _ in table:
+        g, _ = yield u
+        r = g / briefing.lipschitz + 0.4 * (z - u)
+        ahead, last, lag = 2 * r - last, r, a1 - a0
+        mean, noise = mean + 0.7 / t * (r - mean), noise + 1.6 / t * (dot(r, r) - noise)
+        signal = t / noise * dot(mean, mean)
+        gain = np.minimum(1 + 0.75 * signal, t / 15)
+        z, scale = z - 3 * gain / t * ahead, 0.6 / t * gain**0.75
+        for j, v in enumerate(drifts):
+            v = drifts[j] = v + 1.6 / t * (dot(lag, v) / np.sqrt(dot(v, v)) * lag - v)
+            squared = dot(v, v)
+            lag = lag - dot(lag, v) / squared * v
+            step = np.minimum(scale * (t / noise * np.sqrt(squared)) ** 0.55, 1)
+            z = z - step * dot(ahead, v) / squared * v
+        d0, d1, d2 = (u - a0) / t, 3 / t * (u - a1), 8 / t * np.cbrt(gain) * (u - a2)
+        a0, a1, a2, z = a0 + d0, a1 + d1, a2 + d2, z - 2 * d0 - d1 - 0.75 * d2
+        u, t = project(z), t + 1 / np.sqrt(1 + signal / 4)
 
 
 RULES = {

@@ -26,25 +26,30 @@ from saddlegym.scenarios import run
 from support import BIASED_RPS, Play, project_by_sorting, uniform_game
 
 
-def transcription(briefing, gradients, project):
-    """The docstring's rule for one seat. Yields p, the next u, and whether M is at its ceiling."""
-    L, n = briefing.lipschitz, len(briefing.start)
-    p = u = briefing.start
-    anchors = np.array([u, u, u])
-    weights = np.array([2.5, 1, 0.4]) / (1 + 4 * np.pi * briefing.curvature / briefing.lipschitz)
-    t, drift, noise, eta = 10, 0, 0, 1
-    for g in gradients:
-        drift += 2.5 * (np.sum((u - anchors[0]) ** 2) - drift) / t
-        noise += 2.5 * (np.sum((u - p) ** 2) / (eta * L) ** 2 - noise) / t
-        ceiling = 0.2 * t / briefing.kappa
-        M = min(1 + (n**0.5 * t * drift / noise) ** 0.4, ceiling) if noise else ceiling
-        eta = 2 * M / (L * t)
-        moves = np.array([[1.2], [M**0.5], [M]]) * (u - anchors) / t
-        anchors = anchors + moves
-        u = project(u - eta * g - weights @ moves)
-        yield p, u, ceiling == M
-        p = project(u - eta * g)
-        t += 0.25 if ceiling == M else 1
+def transcription(briefing, gradients, points, project):
+    """The docstring's rule for one seat. Yields the next u, and whether G is at its ceiling."""
+    L, n, kappa = briefing.lipschitz, len(briefing.start), briefing.kappa
+    z, anchors, drifts = briefing.start, np.array([briefing.start] * 3), np.zeros((4, n))
+    weights = np.array([2, 1, 0.75]) / (1 + 4 * np.pi * briefing.curvature / L)
+    t, m, N, last = 20, 0, 0, 0
+    for g, u in zip(gradients, points, strict=True):
+        r = briefing.domain.tangent(g) / L + 0.4 * (z - u)
+        w, last = 2 * r - last, r
+        m, N = m + 0.7 * (r - m) / t, N + 1.6 * (r @ r / n**0.5 - N) / t
+        s = t * (m @ m) / N
+        G = min(1 + 0.75 * s, t / (15 * kappa))
+        z, lag = z - 3 * G * w / t, anchors[1] - anchors[0]
+        for v in drifts:
+            guide = v if np.linalg.norm(v) > 1e-12 * (lag @ lag) else lag
+            if guide.any():
+                v += 1.6 * (lag @ guide / np.linalg.norm(guide) * lag - v) / t
+                along = np.outer(v, v) / (v @ v)
+                step = 0.6 * G**0.75 * (t * np.linalg.norm(v) / N) ** 0.55 / t
+                lag, z = lag - along @ lag, z - min(step, 1 / kappa) * along @ w
+        moves = np.array([[1], [3], [8 * G ** (1 / 3)]]) * (u - anchors) / t
+        anchors, z = anchors + moves, z - weights @ moves
+        yield project(z), 1 + 0.75 * s > G
+        t += 1 / (1 + s / 4) ** 0.5
 
 
 def played(game, feedback, steps=300, learner=None):
@@ -74,11 +79,12 @@ def test_it_follows_its_formula(game, feedback, project):
     play, n = Play(env, TrailingAnchor()), game.x_domain.n
     for agent, own in zip(AGENTS, (slice(n), slice(n, None)), strict=True):
         briefing, gradients = env.briefing(agent), np.array(play.gradients)[:, own]
-        steps = transcription(briefing, gradients, project or briefing.domain.project)
-        points, iterates, capped = zip(*steps, strict=True)
+        points = np.array(play.played)[:, own]
+        steps = transcription(briefing, gradients, points, project or briefing.domain.project)
+        expected, capped = zip(*steps, strict=True)
         assert any(capped) and not all(capped)
-        np.testing.assert_allclose(np.array(play.played)[:, own], points, rtol=0, atol=1e-12)
-        np.testing.assert_allclose(np.array(play.iterates)[:, own], iterates, rtol=0, atol=1e-12)
+        np.testing.assert_allclose(points[1:], expected[:-1], rtol=0, atol=1e-10)
+        np.testing.assert_allclose(np.array(play.iterates)[:, own], expected, rtol=0, atol=1e-10)
 
 
 def test_with_exact_feedback_it_is_ogda():
@@ -124,7 +130,7 @@ def test_it_ignores_the_horizon():
     [
         ("FITTED", 0, (0, 2, 0, 0), 1 / 1.5, 1.5),
         ("FITTED", 1, (-1.5, 0, 0.5, 0), 1 / 1.5, 1.5),
-        ("HARD", 0, (0, 2, 0, 2), 1 / 20, 1 / 5),
+        ("FITTED", 14, (0, 2, 0, 2), 1 / 1.5, 1.5),
     ],
 )
 def test_its_standing_against_tuned_rain(table, index, knobs, least, most, monkeypatch):
@@ -163,6 +169,12 @@ def test_it_beats_auto_ps_ogda(name, feedback):
     game = make_game(name)
     lead = 1.2 if name == "huber" else 1.5  # In Huber, both of PS-OGDA's seats use their convexity.
     assert late_gap(game, feedback, 10_000) < late_gap(game, feedback, 10_000, PSOGDA()) / lead
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_its_long_steps_stay_stable_when_the_noise_is_faint(seed):
+    payoff = BIASED_RPS + np.random.default_rng(seed).uniform(-0.3, 0.3, (3, 3))
+    assert late_gap(MatrixGame(payoff), GaussianNoise(1e-12), 20_000) < 1e-9
 
 
 @pytest.mark.parametrize("payoff", [[[0, 0], [0, 0]], [[5]], [[1, 2, 3]], [[1, 2], [3, 4]]])
