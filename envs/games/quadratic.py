@@ -138,6 +138,7 @@ class _OwnTerms:
     def __init__(self, hessian: Any, linear: Array | None, n: int) -> None:
         self._absent = hessian is None and linear is None
         self.hessian, self.linear = (np.zeros(n) if u is None else u for u in (hessian, linear))
+        self._triangle = Products(self.hessian, upper_half) if self.hessian.ndim == 2 else None
 
     def added(self, board: Board) -> Routine | None:
         """A kernel that adds the terms to x's loss on a board; `None` if they are 0."""
@@ -145,16 +146,12 @@ class _OwnTerms:
             return None
         x = board.x
         curved, lower = np.empty_like(x), np.empty_like(x)
-        if self.hessian.ndim == 1:
+        if self._triangle is None:
             multiply = bind(_diagonal, x=x, diagonal=self.hessian, out=curved)
         else:
             halves = self._triangle.routine(x, x, curved, lower)
             multiply = bind(_symmetric, halves=halves, out=curved, lower=lower)
         return bind(_add, board=board, multiply=multiply, linear=self.linear, curved=curved)
-
-    @cached_property
-    def _triangle(self) -> Products:
-        return Products(upper_half(self.hessian))
 
 
 @kernel

@@ -104,7 +104,8 @@ def _for_every_seed(learner: Any, briefing: Briefing, first: Opening) -> Opening
     kept = _generators(State(plain, [domain]))
     if not _are_unused(kept, seed):
         return None
-    generators = {index: _reseeded(bits, briefing) for index, bits in kept.items()}
+    generators = {index: _reseeded(bits, fields) for index, bits in kept.items()}
+    # The first `act` drew a number if it moved a generator from where a fresh one stands.
     acted, seeded = _generators(first.state), seed.generators
     if all(_position(acted[i]) == _position(generators[i][0].bit_generator) for i in kept):
         strategy, action = _first_points(plain)
@@ -119,6 +120,7 @@ def _for_every_seed(learner: Any, briefing: Briefing, first: Opening) -> Opening
     for path, value in state.numbers.items():
         if isinstance(value, Traced):
             state.numbers[path] = starts[0] if path in rows else value.node.detail
+    # The stand-ins must have been kept and no more, and must have led to the real reset's state.
     used = tape.nodes or tape.branches or tape.as_text or seed.read or seed.generators > seeded
     same = _alike(first.state, state) and all(map(_same_handle, first.state.handles, state.handles))
     return first._replace(rows=rows, generators=generators) if same and not used else None
@@ -163,14 +165,26 @@ def _are_unused(kept: dict[int, Any], seed: "_EpisodeSeed") -> bool:
     return all(_position(bits) == _position(type(bits)(bits.seed_seq)) for bits in kept.values())
 
 
-def _reseeded(bits: Any, briefing: Briefing) -> list[Generator]:
+def _reseeded(bits: Any, fields: dict[str, Any]) -> list[Generator]:
     """For each copy, the generator that its real seed would have made."""
-    return [Generator(type(bits)(seed)) for seed in getattr(briefing, bits.seed_seq.stands_for)]
+    stand_in = bits.seed_seq
+    seeds = getattr(Briefing(**fields | {"agent": stand_in.agent}), stand_in.stands_for)
+    return [Generator(type(bits)(seed)) for seed in seeds]
 
 
 def _position(bits: np.random.BitGenerator) -> bytes:
     """Where a generator stands in its stream."""
     return pickle.dumps(bits.state)
+
+
+def _noting(name: str) -> Any:
+    """A tuple's method, which also notes that the tuple has been read."""
+
+    def method(self: "_EpisodeSeed", *arguments: Any) -> Any:
+        self.read = True
+        return getattr(tuple, name)(self, *arguments)
+
+    return method
 
 
 class _EpisodeSeed(tuple[int, ...]):
@@ -188,24 +202,30 @@ class _EpisodeSeed(tuple[int, ...]):
     def __getitem__(self, index: Any) -> Any:
         return tuple(self)[index]
 
+    # These reach the entries without `__iter__`. Copying goes through `__getnewargs__`.
+    __eq__, __ne__, __hash__ = map(_noting, ["__eq__", "__ne__", "__hash__"])
+    __contains__, __add__, __repr__ = map(_noting, ["__contains__", "__add__", "__repr__"])
+    count, index, __getnewargs__ = map(_noting, ["count", "index", "__getnewargs__"])
+
 
 class _Blind(Briefing):
-    """Its seeds are stand-ins."""
+    """A briefing whose seeds are stand-ins."""
 
     @property
     def seed_sequences(self) -> list[Any]:
-        return [_Seed(self.episode_seeds, "seed_sequences")]
+        return [_Seed(self, "seed_sequences")]
 
     @property
     def seeds(self) -> list[Any]:
-        return [_Seed(self.episode_seeds, "seeds")]
+        return [_Seed(self, "seeds")]
 
 
 class _Seed(ISeedSequence):
     """Stands for a seed. It can seed one of NumPy's generators, and refuses any other use."""
 
-    def __init__(self, noted: Any, stands_for: str) -> None:
-        self._noted, self.stands_for = noted, stands_for
+    def __init__(self, briefing: Briefing, stands_for: str) -> None:
+        self._noted: Any = briefing.episode_seeds
+        self.agent, self.stands_for = briefing.agent, stands_for
 
     def generate_state(self, n_words: int, dtype: Any = np.uint32) -> Any:
         self._noted.generators += 1

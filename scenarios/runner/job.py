@@ -99,7 +99,8 @@ def prepare(
 
     job = Job(plan(first), pairs, seeds, env, metrics, {})
     what = f"a result with {len(seeds):,} seeds and {len(steps):,} checkpoints"
-    fits_in_memory(what, job.numbers + by_seed * len(seeds) * core.game.work)
+    games = by_seed * len(seeds) * 2 * core.game.work  # Each keeps a second copy for its products.
+    fits_in_memory(what, job.numbers + games)
     for seed in seeds if by_seed else seeds[:1]:
         if by_seed:
             job.plans[seed] = plan(env(seed)) if job.plans else job.plan

@@ -13,7 +13,8 @@ from ...envs.kernels import Routine, add_multiple, all_below, bind, clear, helpe
 
 # A run has diverged once it plays a point that is this many times the game's scale, or not finite.
 DIVERGENCE = 1e12
-# Checkpoints crowd these rounds, and a sum of so few gradients is as accurate as one product.
+# Most checkpoints fall in the first rounds. There, the gradient at the average point is found as
+# the average gradient, which spares a product. A longer sum would lose accuracy.
 _EARLY_ROUNDS = 256
 # Rounds are summed in blocks, and then the blocks. One sum of 10⁸ terms could lose eight digits.
 _BLOCK = 2**13
@@ -47,7 +48,7 @@ class RunningMetrics:
     Attributes:
         sums: Their counts are always up to date, and the rest after a call of `total`.
         kept: The board as it was in the round that was given to `keep`.
-        reusable: Whether the board's gradients are exact, and dear enough to be worth reusing.
+        reusable: Whether the board's gradients are exact, and costly enough to be worth reusing.
         early_rounds: For how many rounds they are summed. It is 0 if that would not pay.
     """
 
@@ -58,8 +59,11 @@ class RunningMetrics:
         self.reusable = (regret or episode.feedback.needs_oracle) and game.work >= 2**12
         sums_are_cheap = game.work >= 16 * (game.x_domain.n + game.y_domain.n)
         self.early_rounds = _EARLY_ROUNDS if self.reusable and sums_are_cheap else 0
-        self.kept, self._kept_round = game.board(copies), np.zeros(1, np.int64)
+        self.kept = game.board(copies)
+        self._round_to_keep, self._kept_round = np.zeros((2, 1), np.int64)
 
+        # All the sums lie in one vector. It exists for the current block of rounds, for the earlier
+        # blocks, and for their total.
         counters = np.zeros(1, np.int64), np.zeros(copies, np.int64)
         shapes = [*(array.shape for array in board[:4]), (2, copies)]
         ends = np.cumsum([math.prod(shape) for shape in shapes]).tolist()
@@ -78,6 +82,7 @@ class RunningMetrics:
             limit=self.limit,
             regret=regret,
             early_rounds=self.early_rounds,
+            round_to_keep=self._round_to_keep,
             kept_round=self._kept_round,
             keep=self.kept.copier(board),
             carry=bind(_total, earlier=earlier, recent=recent, out=earlier),
@@ -86,12 +91,12 @@ class RunningMetrics:
 
     def keep(self, round_: int) -> None:
         """Keep the board of this round, counted from 1, when it comes."""
-        self._kept_round[0] = round_
+        self._round_to_keep[0] = round_
 
     @property
     def kept_latest(self) -> bool:
-        """False under a wrapper whose steps are not the game's rounds."""
-        return self._kept_round.item() == self.sums.rounds.item()
+        """Whether `kept` is the latest round. A wrapper that skips or repeats steps may miss it."""
+        return 0 < self._kept_round.item() == self.sums.rounds.item()
 
 
 @kernel
@@ -102,6 +107,7 @@ def _add(
     limit: float,
     regret: int,
     early_rounds: int,
+    round_to_keep: Indices,
     kept_round: Indices,
     keep: Routine,
     carry: Routine,
@@ -122,8 +128,9 @@ def _add(
             sane = all_below(board.x[copy], limit) and all_below(board.y[copy], limit)
             if not (sane or sums.diverged_at[copy]):
                 sums.diverged_at[copy] = rounds
-    if rounds == kept_round[0]:
+    if rounds == round_to_keep[0]:
         keep()
+        kept_round[0] = rounds
     if rounds % _BLOCK == 0:
         carry()
         clear(recent)

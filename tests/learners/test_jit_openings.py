@@ -1,5 +1,6 @@
 """One reset serves many seeds only where each would have played the same."""
 
+import copy
 import dataclasses
 
 import numpy as np
@@ -65,6 +66,10 @@ def test_one_reset_serves_a_rule_that_only_keeps_its_start_and_its_generators(pr
         lambda b: b.seed == 5,
         lambda b: b.seed % 1,
         lambda b: b.episode_seeds[0] > 5,
+        lambda b: b.episode_seeds == (5,),
+        lambda b: 5 in b.episode_seeds,
+        lambda b: "5" in str(b.episode_seeds),
+        lambda b: copy.deepcopy(b).seed == 5,
         lambda b: np.random.default_rng(0),
         lambda b: np.random.default_rng(),
         lambda b: bool(b.start[0] > 0.99),
@@ -76,6 +81,15 @@ def test_one_reset_serves_a_rule_that_only_keeps_its_start_and_its_generators(pr
 )
 def test_any_other_use_of_them_gets_a_reset_for_each_seed(prepare):
     assert len(openings(rule(prepare), briefing())) == len(SEEDS)
+
+
+def test_a_rule_may_draw_from_the_other_seats_seed():
+    (opening,) = openings(
+        rule(lambda b: seeded(dataclasses.replace(b, agent=AGENTS[1]))), briefing()
+    )
+    (generators,) = opening.generators.values()
+    theirs = dataclasses.replace(briefing(), agent=AGENTS[1]).seeds
+    assert [g.random() for g in generators] == [np.random.default_rng(s).random() for s in theirs]
 
 
 def test_a_seed_that_is_read_only_after_reset_is_refused_in_a_batch():

@@ -64,18 +64,21 @@ def test_a_seeds_rows_do_not_depend_on_the_threads_or_on_the_other_seeds():
     pd.testing.assert_frame_equal(run(env, PSOGDA(), seeds=1).table, among, check_exact=True)
 
 
-def test_a_wrapper_that_drops_steps_is_scored_on_what_was_played():
+@pytest.mark.parametrize("repeats", [1, 2])
+def test_a_wrapper_that_drops_steps_is_scored_on_what_was_played(repeats):
     class EveryOther(BaseParallelWrapper):
         answer = None
 
         def step(self, actions):
             held, self.answer = self.answer, None
-            self.answer = None if held else super().step(actions)
+            for k in range(0 if held else repeats):
+                shifted = {agent: np.roll(point, k) for agent, point in actions.items()}
+                self.answer = super().step(shifted)
             return held or self.answer
 
     game = uniform_game(0, 70, 90)
-    env = EveryOther(SaddleEnv(game, GaussianNoise(0.1), max_cycles=9))
-    result = run(env, {"A": OGDA()}, seeds=1, keep_points=True)
+    env = EveryOther(SaddleEnv(game, GaussianNoise(0.1), max_cycles=10))
+    result = run(env, {"A": OGDA()}, seeds=1, checkpoints=range(1, 11), keep_points=True)
     (x,), (y,) = result.points["A"]
     assert np.allclose(result.table.gap, list(map(game.gap, x, y)), rtol=0, atol=1e-14)
 

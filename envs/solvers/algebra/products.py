@@ -1,5 +1,6 @@
 """The products A·y and Aᵀ·x, which are most of the work in a large game."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -18,15 +19,18 @@ class Products:
     """Multiplies by a C-contiguous array, or by a CSR matrix with 64-bit indices.
 
     A copy's result does not depend, even by rounding, on the other copies or on the threads.
+
+    Args:
+        part: If given, only `part(matrix)` is multiplied by. It has the matrix's shape.
     """
 
-    def __init__(self, matrix: Any) -> None:
-        self._matrix = matrix
+    def __init__(self, matrix: Any, part: Callable[[Any], Any] | None = None) -> None:
+        self._matrix, self._part = matrix, part
         # Vector instructions run along the rows, so a tall matrix is stored as −Aᵀ.
         self._turned = isinstance(matrix, np.ndarray) and matrix.shape[0] > matrix.shape[1]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Products, (self._matrix,)  # Tiles are laid out for one kind of processor.
+        return Products, (self._matrix, self._part)  # Tiles suit only this kind of processor.
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Products":
         return self
@@ -48,12 +52,13 @@ class Products:
 
     @cached_property
     def _stored(self) -> Any:
-        if not isinstance(self._matrix, np.ndarray):
-            return self._matrix
-        a, sign = (self._matrix.T, -1.0) if self._turned else (self._matrix, 1.0)
+        matrix = self._part(self._matrix) if self._part else self._matrix
+        if not isinstance(matrix, np.ndarray):
+            return matrix
+        a, sign = (matrix.T, -1.0) if self._turned else (matrix, 1.0)
         if len(a) >= _FEWEST_ROWS and a.size >= _FEWEST_ENTRIES and not INTERPRETED:
             return Tiles(a, sign)
-        return np.multiply(a, sign, order="C")
+        return np.negative(a, order="C") if self._turned else np.ascontiguousarray(a)
 
 
 @kernel
