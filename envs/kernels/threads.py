@@ -35,7 +35,9 @@ MOST_PARTS = 8
 _IN_USE, _TASK, _DONE, _AWAKE = range(MOST_PARTS, MOST_PARTS + 4)
 _post = np.zeros(MOST_PARTS + 4, np.int64)
 
-_PATIENCE = 2**16  # In looks at the post, each of a few nanoseconds.
+# A waiting thread looks at `_post` again and again, and each look takes a few nanoseconds. After
+# this many, a spare thread goes to sleep and the caller begins to offer its core to others.
+_PATIENCE = 2**16
 _LOOKS_BETWEEN_YIELDS = 2**9
 
 _alone = ContextVar("alone", default=False)
@@ -70,6 +72,7 @@ def _in_order(*, task: Task, parts: int) -> None:
 def _share(
     *, post: Indices, task: Task, address: int, parts: int, spare: int, wake: Routine
 ) -> None:
+    """The caller's side. `address` is that of `task`, and `spare` threads may help with it."""
     for _ in range(spare - _add(post, _AWAKE, 0)):
         wake()
         _add(post, _AWAKE, 1)
@@ -92,6 +95,7 @@ def _share(
 
 @kernel
 def _serve(*, post: Indices) -> None:
+    """A spare thread's side: do parts until none has been posted for a while."""
     looks = 0
     while looks < _PATIENCE:
         for part in range(MOST_PARTS - 1, -1, -1):
@@ -132,7 +136,10 @@ if hasattr(os, "register_at_fork"):  # A forked process has none of its parent's
 
 
 def _atomic(operation: str) -> Any:
-    """For kernels, `(array, index, value)`: change that entry at a stroke, and return the old."""
+    """A function of `(array, index, value)` for kernels, which returns the entry's old value.
+
+    It changes the entry atomically, so adding 0 is the way to read what another thread has written.
+    """
 
     def generate(context: Any, builder: Any, sig: Any, args: Any) -> Any:
         data = context.make_array(sig.args[0])(context, builder, args[0]).data

@@ -100,7 +100,10 @@ def _multiply_part(
     ys: Matrices,
     sums: Matrices,
 ) -> None:
-    """`ys` and `sums` hold a group's columns of y and of `atx`, aligned and padded."""
+    """Multiply by one part's strips. `weights` is −x, and `shares` gets the part's share of A·y.
+
+    `ys` and `sums` are scratch: a group's columns of y and of `atx`, aligned and padded.
+    """
     strips, parts, width = len(depths), len(shares), ys.shape[2]
     tiles, length = entries.shape[1] // strips, entries.shape[2]
     share, own_ys, own_sums = shares[part], ys[part], sums[part]
@@ -114,7 +117,8 @@ def _multiply_part(
             for k in range(group):
                 given = y[first + k, low:high]
                 copy_into(own_ys[k, : given.size], given)
-            # Each copy prefetches a piece of one band of the next tile.
+            # While a tile is used, the next is read into the cache. Each copy asks for `fetched`
+            # entries of one band, spread over its loop at `pace` bytes for each column.
             fetched = length // math.ceil(group / _BANDS)
             pace = 8 * fetched // width
             for tile in range(depths[strip]):
