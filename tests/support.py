@@ -8,6 +8,8 @@ import numpy as np
 from saddlegym.envs import AGENTS, MatrixGame
 
 BIASED_RPS = np.array([[0.0, -1, 3], [1, 0, -1], [-3, 1, 0]])
+# Options under which a named game is quick to build and to solve.
+SMALLER = {"liars-dice": {"sides": 3}}
 
 
 def uniform_game(seed, rows, columns):

@@ -45,18 +45,39 @@ def test_the_wheel_is_whole_and_runs_outside_the_checkout(tmp_path):
     (tmp_path / "payoffs.csv").write_text("2,-1\n-1,1\n")
     code = (
         "import sys, saddlegym.scenarios.cli as cli; print(cli.__file__);"
-        "sys.argv = 'saddlegym run payoffs.csv --steps 1000 --out out'.split();"
+        "sys.argv = 'saddlegym run payoffs.csv --steps 20 --out out'.split();"
         "sys.exit(cli.main())"
     )
-    done = python(code, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(site)})
+    # The other tests compile these same files, so here one kernel is enough.
+    variables = os.environ | {"PYTHONPATH": str(site), "NUMBA_CACHE_DIR": ""}
+    done = python(code, cwd=tmp_path, env=variables | {"NUMBA_DISABLE_JIT": "1"})
     assert done.stdout.startswith(str(site))
-    assert "compiling" in done.stderr
     assert (tmp_path / "out" / "plot.png").stat().st_size > 10_000
+    python("from saddlegym.envs.kernels import in_turn; in_turn()()", cwd=tmp_path, env=variables)
+    assert any(site.rglob("*.nbc"))
 
 
-def test_environments_and_learners_import_no_heavy_library():
-    loaded = python("import sys, saddlegym.envs, saddlegym.learners; print(*sys.modules)").stdout
-    assert not {"torch", "cvxpy", "pandas", "matplotlib"} & set(loaded.split())
+LIGHT_USES = """
+import sys, gymnasium, saddlegym.learners.rl.player
+from saddlegym.envs import load_game, make_game
+
+load_game("payoffs.csv")
+env = gymnasium.make("saddlegym/rps-v0", render_mode="rgb_array")
+env.reset(), env.step([0, 0, 0]), env.close()
+game = make_game("quadratic")
+assert game.gap(*game.start) > 0
+print(*sys.modules)
+
+import saddlegym.scenarios.results
+print(*sys.modules)
+"""
+
+
+def test_heavy_libraries_load_only_when_they_are_used(tmp_path):
+    (tmp_path / "payoffs.csv").write_text("1,2\n3,4")
+    playing, results = map(str.split, python(LIGHT_USES, cwd=tmp_path).stdout.splitlines())
+    assert not {"torch", "cvxpy", "pandas", "matplotlib"} & {*playing}
+    assert not {"matplotlib", "jinja2"} & {*results}
 
 
 def test_no_files_import_each_other():

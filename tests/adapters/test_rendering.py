@@ -9,7 +9,7 @@ from matplotlib import pyplot
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from saddlegym.envs import AGENTS, MatrixGame, SaddleEnv, make_env
 from saddlegym.envs.rendering.trail import TRIANGLE, Trail
-from support import python, uniform_game
+from support import uniform_game
 
 
 @pytest.fixture(autouse=True)
@@ -124,12 +124,3 @@ def test_misuse_is_named():
         make_env("rps").render()
     with pytest.raises(RuntimeError, match=r"call reset\(\) first"):
         make_env("rps", render_mode="ansi").render()
-
-
-def test_heavy_libraries_load_only_when_they_are_used():
-    python(
-        "import sys, gymnasium, saddlegym.learners.rl.player\n"
-        "env = gymnasium.make('saddlegym/rps-v0', render_mode='rgb_array')\n"
-        "env.reset(), env.step([0, 0, 0]), env.close()\n"
-        "assert not {'matplotlib', 'torch'} & set(sys.modules)"
-    )

@@ -6,6 +6,8 @@ import pytest
 from saddlegym.scenarios.catalogue import entries
 from saddlegym.scenarios.sweeps.names import builders
 
+pytestmark = pytest.mark.usefixtures("quick_figures")
+
 
 def table(name, **changes):
     entry = entries()[name]

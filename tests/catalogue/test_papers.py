@@ -12,6 +12,8 @@ from saddlegym.scenarios.catalogue import entries
 from saddlegym.scenarios.sweeps.builder import Builder
 from saddlegym.scenarios.sweeps.grids import GRID, expand
 
+pytestmark = pytest.mark.usefixtures("quick_figures")
+
 PAPERS = [
     name for name in entries() if name.startswith(("ps-", "goma-", "gabp-", "omwu-", "m2wu-"))
 ]

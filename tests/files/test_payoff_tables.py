@@ -5,7 +5,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from saddlegym.envs import load_game
 from saddlegym.envs.files import numerals, source
-from support import python
 
 PAYOFF = [[3, -1.5, 2000], [-2, 0.25, 3]]
 
@@ -254,8 +253,3 @@ def test_unknown_and_absent_files(write, tmp_path):
         load_game(write("1,2", "game.xlsx"))
     with pytest.raises(FileNotFoundError):
         load_game(tmp_path / "absent.csv")
-
-
-def test_a_payoff_table_needs_no_pandas(write):
-    code = "import sys, saddlegym.envs as e; e.load_game('file.csv'); print(*sys.modules)"
-    assert "pandas" not in python(code, cwd=write("1,2\n3,4").parent).stdout.split()

@@ -3,8 +3,6 @@ import math
 import pickle
 import sys
 import types
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 
 import cloudpickle
 import numba
@@ -31,7 +29,7 @@ def table(game, **options):
     return run(env, PSEG(), seeds=3, **options).table.iloc[:, 1:].to_numpy()
 
 
-def test_it_plays_as_the_python_game_here_and_on_another_process():
+def test_it_plays_as_the_python_game_here_and_on_another_process(other_process):
     def dF_dy(x, y):
         x *= 2  # It may change its arguments.
         return x @ A / 2 if y[0] < 2 else y
@@ -49,8 +47,7 @@ def test_it_plays_as_the_python_game_here_and_on_another_process():
     )
     assert game.compiled
     assert table(game) == pytest.approx(expected, rel=1e-10)
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        assert table(game, executor=pool) == pytest.approx(expected, rel=1e-10)
+    assert table(game, executor=other_process) == pytest.approx(expected, rel=1e-10)
     env = SaddleEnv(game)
     env.reset(seed=0)
     for twin in copy.deepcopy(env), pickle.loads(cloudpickle.dumps(env)):

@@ -21,7 +21,7 @@ from saddlegym.envs.solvers.reference import saddle_points
 from saddlegym.learners import GOMA, PSEG, PSOGDA
 from saddlegym.scenarios import run
 from scipy import sparse
-from support import Play, python
+from support import Play
 
 DOMAINS = {
     "box": lambda n: Bounds(-np.ones(n), 0.5),
@@ -213,14 +213,6 @@ def test_the_saddle_point_is_solved_when_needed_and_once(monkeypatch):
     run(SaddleEnv(free, max_cycles=5), LEARNERS, seeds=2)
     free.solve()
     assert len(calls) == 1
-
-
-def test_an_unconstrained_game_needs_no_cvxpy():
-    python(
-        "import sys; from saddlegym.envs import make_game\n"
-        "game = make_game('quadratic'); assert game.gap(*game.start) > 0\n"
-        "assert 'cvxpy' not in sys.modules"
-    )
 
 
 def test_ouyang_xu_is_the_published_instance():

@@ -1,8 +1,11 @@
 import copy
+import importlib
 import os
 import pickle
+import sys
 from collections.abc import Callable
 
+import numba
 import numpy as np
 import pytest
 from saddlegym.envs.arrays import Vector
@@ -119,43 +122,57 @@ def g(x: float) -> float:
 """
 
 
-def _call_g(folder, first="", **variables):
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """Holds the two files above, and their cache."""
+    (tmp_path / "caller.py").write_text(CALLER)
+    (tmp_path / "callee.py").write_text(CALLEE.format(factor=2, offset=0, rate=0))
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    monkeypatch.setattr(numba.config, "CACHE_DIR", "")
+    return tmp_path
+
+
+def call_g():
+    """g(1) from a fresh import of the files, and whether it had to be compiled."""
+    g = importlib.import_module("caller").g
+    try:
+        return bind(g)(1.0), not g.entry.stats.cache_hits
+    finally:
+        del sys.modules["caller"], sys.modules["callee"]
+
+
+def call_g_in_a_new_process(folder, first="", **variables):
     code = f"{first}import caller; from saddlegym.envs.kernels import bind"
     environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "1", "NUMBA_CACHE_DIR": ""} | variables
     done = python(f"{code}; print(bind(caller.g)(1.0))", cwd=folder, env=environment)
     return float(done.stdout), "compiling" in done.stderr
 
 
-def test_the_cache_is_used_until_a_callee_in_another_file_is_edited(tmp_path):
-    (tmp_path / "caller.py").write_text(CALLER)
-    edits = [(2, 0, 0, True), (2, 0, 0, False), (3, 0, 0, True), (3, 1, 0, True), (3, 1, 5, True)]
-    for factor, offset, rate, compiles in edits:
-        (tmp_path / "callee.py").write_text(CALLEE.format(factor=factor, offset=offset, rate=rate))
-        assert _call_g(tmp_path) == (factor + offset + rate, compiles)
+def test_the_cache_is_used_until_a_callee_in_another_file_is_edited(folder):
+    assert call_g() == (2, True)
+    assert call_g() == call_g_in_a_new_process(folder) == (2, False)
+    for factor, offset, rate in (3, 0, 0), (3, 1, 0), (3, 1, 5):
+        (folder / "callee.py").write_text(CALLEE.format(factor=factor, offset=offset, rate=rate))
+        assert call_g() == (factor + offset + rate, True)
 
 
 @pytest.mark.parametrize("damaged", ["*.nbi", "*.nbc"])
-def test_a_damaged_cache_is_compiled_again_and_mended(tmp_path, damaged):
-    (tmp_path / "caller.py").write_text(CALLER)
-    (tmp_path / "callee.py").write_text(CALLEE.format(factor=2, offset=0, rate=0))
-    _call_g(tmp_path)
-    (file,) = tmp_path.rglob(damaged)
+def test_a_damaged_cache_is_compiled_again_and_mended(folder, damaged):
+    call_g()
+    (file,) = folder.rglob(damaged)
     file.write_bytes(file.read_bytes()[: 0 if damaged == "*.nbi" else 100])
-    assert [_call_g(tmp_path) for _ in range(2)] == [(2, True), (2, False)]
+    assert [call_g(), call_g()] == [(2, True), (2, False)]
 
 
-def test_kernels_run_where_the_cache_cannot_be_written_whole(tmp_path):
-    (tmp_path / "caller.py").write_text(CALLER)
-    (tmp_path / "callee.py").write_text(CALLEE.format(factor=2, offset=0, rate=0))
+def test_kernels_run_where_the_cache_cannot_be_written_whole(folder):
     limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000));"
-    assert _call_g(tmp_path, first=limit) == _call_g(tmp_path) == (2, True)
+    assert call_g_in_a_new_process(folder, first=limit) == call_g() == (2, True)
 
 
-def test_kernels_run_where_no_cache_can_be_written(tmp_path):
-    (tmp_path / "caller.py").write_text(CALLER)
-    (tmp_path / "callee.py").write_text(CALLEE.format(factor=2, offset=0, rate=0))
+def test_kernels_run_where_no_cache_can_be_written(folder):
     # A file in each folder's place stops even root.
-    blocked = tmp_path / "__pycache__"
+    blocked = folder / "__pycache__"
     blocked.touch()
     folders = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
-    assert _call_g(tmp_path, **folders) == (2, True)
+    assert call_g_in_a_new_process(folder, **folders) == (2, True)

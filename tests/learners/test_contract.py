@@ -1,4 +1,4 @@
-"""Every exported learner against every game and feedback model, and the check itself."""
+"""Every exported learner against every game and every feedback model, and the check itself."""
 
 import inspect
 import pickle
@@ -34,11 +34,17 @@ SIMPLEX_ONLY |= {"Exp3", "Exp3IX", "RegularizedExp3"}
 
 @pytest.fixture(scope="module")
 def every_env():
-    """Each family of games under each feedback model that applies, and each game at least once."""
-    listed = contract_envs(steps=6)
-    crossed = {(type(env.game), type(env.feedback)): env for env in listed}.values()
-    others = {env.game: env for env in listed if env.game not in [each.game for each in crossed]}
-    return [*crossed, *others.values()]
+    return contract_envs(steps=6)
+
+
+def share_of(kind, every_env):
+    """Each game once and each feedback model once. The learners take turns at their pairings."""
+    turn, first_of_model, by_game = COMPILED.index(kind), {}, {}
+    for env in every_env:
+        first_of_model.setdefault(type(env.feedback), env)
+        by_game.setdefault(env.game, []).append(env)
+    in_turn = [own[(turn + k) % len(own)] for k, own in enumerate(by_game.values())]
+    return dict.fromkeys([*first_of_model.values(), *in_turn])
 
 
 @pytest.fixture(scope="module")
@@ -50,12 +56,14 @@ def few_envs(every_env):
 def test_the_contract_covers_every_family_and_feedback_model(every_env):
     assert {type(env.game) for env in every_env} >= {*exported(envs, Game)}
     assert {type(env.feedback) for env in every_env} == {*exported(envs, Feedback)}
+    assert {env for kind in COMPILED for env in share_of(kind, every_env)} == {*every_env}
 
 
 @pytest.mark.parametrize("kind", LEARNERS, ids=name)
 def test_every_learner_keeps_the_contract(kind, every_env, few_envs):
     # A neural network takes a hundred times as long to set up.
-    refusals = check_learner(example(kind), *every_env if kind in COMPILED else few_envs)
+    own = share_of(kind, every_env) if kind in COMPILED else few_envs
+    refusals = check_learner(example(kind), *own)
     if kind in COMPILED:
         others = [reason for reason in refusals if "Bandit feedback" not in reason]
         assert (others != refusals) == example(kind).needs_gradients

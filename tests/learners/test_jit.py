@@ -3,13 +3,11 @@
 import copy
 import functools
 import logging
-import multiprocessing
 import os
 import random
 import sys
 import time
 import types
-from concurrent.futures import ProcessPoolExecutor
 
 import cloudpickle
 import numpy as np
@@ -286,11 +284,10 @@ def test_a_subclass_is_compiled_unless_it_overrides_a_step_without_jit():
     assert_same(CompiledHalved(), Halved())
 
 
-def test_a_class_with_no_source_file_travels_to_another_process():
+def test_a_class_with_no_source_file_travels_to_another_process(other_process):
     cell = {"__name__": "__main__", "Anchored": Anchored, "jit": jit}
     exec("@jit\nclass Mine(Anchored):\n    def act(self): return self.point", cell)
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        assert_same(cell["Mine"](), Anchored(), executor=pool)
+    assert_same(cell["Mine"](), Anchored(), executor=other_process)
 
 
 def test_a_copy_made_during_an_episode_plays_on_alone():

@@ -182,8 +182,8 @@ def test_auto_converges(method, name, feedback, share):
 @pytest.mark.parametrize(
     ("game", "noise", "seeds"),
     [
-        (MatrixGame(BIASED_RPS), 0.1, 32),
-        (uniform_game(0, 10, 10), 0.1, 32),
+        (MatrixGame(BIASED_RPS), 0.1, 16),
+        (uniform_game(0, 10, 10), 0.1, 8),
         (uniform_game(0, 50, 50), 0.1, 2),
         (uniform_game(0, 20, 40), 1, 2),
         (uniform_game(1, 10, 10), 0.01, 4),

@@ -11,6 +11,8 @@ from saddlegym.scenarios.results import combine, fit_slope, mean_interval, repor
 from saddlegym.scenarios.results.report import report_figures
 from saddlegym.scenarios.results.tables import latex_scores, latex_table, report_tables
 
+pytestmark = pytest.mark.usefixtures("quick_figures")
+
 NAMES = ["<script>&", "=a_b", r"$\bad$"]
 VALUES = dict(zip(NAMES, [power_law(-0.5), power_law(-0.5) + 1, diverging()], strict=True))
 SMALL = make({"a": power_law(-1, seeds=1)}, metrics=["residual"])
@@ -61,7 +63,8 @@ def test_a_whole_report_and_the_next_one_in_its_place(tmp_path, monkeypatch):
     assert "<i>" in Page(tmp_path / "report.html").texts
 
 
-def test_refusals_lose_nothing(tmp_path):
+def test_refusals_lose_nothing(tmp_path, monkeypatch):
+    monkeypatch.setattr(report, "_write_figures", lambda *_: [])
     (tmp_path / "final.tex").write_text("mine")
     with pytest.raises(FileExistsError, match="not from an earlier report"):
         write_report(SMALL, tmp_path)

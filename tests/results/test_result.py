@@ -1,6 +1,4 @@
 import platform
-import subprocess
-import sys
 
 import numpy as np
 import pandas as pd
@@ -127,9 +125,3 @@ def test_versions_are_recorded_and_merged():
     old.versions["numpy"] = "0.1"
     versions = combine([({"n": 1}, old), ({"n": 2}, new)]).versions
     assert versions == new.versions | {"numpy": f"0.1, {np.__version__}"}
-
-
-def test_importing_loads_no_drawing_library():
-    code = "import sys, saddlegym.scenarios.results; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"matplotlib", "jinja2"} & set(loaded)

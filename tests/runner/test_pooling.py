@@ -21,7 +21,7 @@ from saddlegym.learners import GOMA, OGDA, PSEG
 from saddlegym.scenarios import load_result, run
 from saddlegym.scenarios.results.figures import feedback_name
 from scipy import stats
-from support import Play
+from support import SMALLER, Play
 
 
 def starts(game, copies):
@@ -85,13 +85,13 @@ def test_a_random_start_is_the_same_in_every_loop(name):
 
 @pytest.mark.parametrize("name", NAMED_GAMES)
 def test_every_named_game_takes_a_start(name):
-    game = make_game(name, start="random")
+    game = make_game(name, start="random", **SMALLER.get(name, {}))
     n, drawn = game.x_domain.n, starts(game, 5)
     for domain, points in zip(game.domains, np.split(drawn, [n], axis=1), strict=True):
         assert np.allclose(domain.project(points), points)
     assert len(np.unique(drawn, axis=0)) == 5
     assert np.linalg.norm(drawn - np.concatenate(game.start), axis=1).max() <= game.start_spread
-    fixed = make_game(name, start=(drawn[0, :n], drawn[0, n:]))
+    fixed = make_game(name, start=(drawn[0, :n], drawn[0, n:]), **SMALLER.get(name, {}))
     assert np.allclose(starts(fixed, 2), drawn[0])
 
 

@@ -11,6 +11,7 @@ from saddlegym.scenarios import sweep
 from saddlegym.scenarios.sweeps import file_games
 from saddlegym.scenarios.sweeps.digests import code_digests
 from saddlegym.scenarios.sweeps.names import builders
+from support import SMALLER
 
 HEAD = """
 import argparse, dataclasses, threading
@@ -275,7 +276,7 @@ def test_the_files_of_a_scenario_count(
 
 
 def test_every_built_in_object_has_a_digest_of_its_own():
-    games = [make() for make in NAMED_GAMES.values()]
+    games = [make(**SMALLER.get(name, {})) for name, make in NAMED_GAMES.items()]
     kinds = [make for make in builders("learner").values() if isinstance(make, type)]
     learners = [make(OGDA()) if make is Alternating else make() for make in kinds]
     digests = [code_digests(each).whole for each in (*games, *learners)]
