@@ -96,11 +96,13 @@ def _for_every_seed(learner: Any, briefing: Briefing, first: Opening) -> Opening
     """
     starts, domain = np.atleast_2d(briefing.start), briefing.domain
     tape, start = Tape(()), Node("slot", length=domain.n)
-    given = Traced(tape, start) if (starts != starts[0]).any() else starts[0].copy()
+    given = _Start(tape, start) if (starts != starts[0]).any() else starts[0].copy()
     plain, seed = copy.deepcopy(learner), _EpisodeSeed(briefing.episode_seeds[:1])
     fields = {field.name: vars(briefing)[field.name] for field in dataclasses.fields(Briefing)}
     with plainly():
         plain.reset(_Blind(**fields | {"start": given, "episode_seeds": seed}))
+    if isinstance(given, _Start) and given.type_read:
+        return None
     kept = _generators(State(plain, [domain]))
     if not _are_unused(kept, seed):
         return None
@@ -206,6 +208,17 @@ class _EpisodeSeed(tuple[int, ...]):
     __eq__, __ne__, __hash__ = map(_noting, ["__eq__", "__ne__", "__hash__"])
     __contains__, __add__, __repr__ = map(_noting, ["__contains__", "__add__", "__repr__"])
     count, index, __getnewargs__ = map(_noting, ["count", "index", "__getnewargs__"])
+
+
+class _Start(Traced):
+    """Stands for the start. It notes a test such as `isinstance`, which a real array would pass."""
+
+    type_read = False
+
+    @property
+    def __class__(self) -> type:  # pyright: ignore[reportIncompatibleMethodOverride]
+        self.type_read = True
+        return Traced
 
 
 class _Blind(Briefing):

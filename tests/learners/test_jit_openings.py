@@ -73,6 +73,7 @@ def test_one_reset_serves_a_rule_that_only_keeps_its_start_and_its_generators(pr
         lambda b: np.random.default_rng(0),
         lambda b: np.random.default_rng(),
         lambda b: bool(b.start[0] > 0.99),
+        lambda b: isinstance(b.start, np.ndarray) and bool(b.start[0] > 0.99),
         lambda b: np.asarray(b.start).max() > 2,
         lambda b: Schedule(lambda t: b.start[0]),
         lambda b: np.random.random(),  # noqa: NPY002
