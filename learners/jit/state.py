@@ -116,7 +116,7 @@ def size(shape: tuple[int, ...]) -> int | None:
 
 
 def _form(value: Any) -> tuple[type, tuple[int, ...]] | None:
-    if type(value) in (Traced, Rows):
+    if isinstance(value, Traced | Rows):
         return value.kind, value.shape
     numeric = type(value) is np.ndarray or isinstance(value, np.number)
     if numeric and value.ndim <= 2 and value.size and (kind := kind_of(value.dtype)):
