@@ -67,8 +67,8 @@ class TrailingAnchor(Learner):
     def move(self, g: Array) -> Array:
         """Update the averages and the anchors, and return the step of z."""
         u, t = self.point, self.t
-        # z − u cancels whatever only presses on the boundary, so r is 0 just at a solution. That
-        # holds however the steps differ by direction, which is not so of projecting u's own step.
+        # z − u cancels the part of g that only presses on the boundary, so r vanishes at a solution
+        # and nowhere else. Steps that differ by direction therefore leave the solution where it is.
         r = g + 0.4 * (self.z - u)
         ahead, self.last = 2 * r - self.last, r
         self.mean = self.mean + 0.7 / t * (r - self.mean)
@@ -98,4 +98,4 @@ def _component(lag: Array, v: Array) -> float:
     """The lag's length along v, or all of it if v is so short that rounding set its direction."""
     squared = lag @ lag
     least = 1e-15 * squared
-    return (lag @ v + least * math.sqrt(squared)) / (math.sqrt(v @ v) + least + TINY)
+    return float(lag @ v + least * math.sqrt(squared)) / (math.sqrt(v @ v) + least + TINY)
