@@ -117,7 +117,7 @@ class Batched(Descent):
 
 class Unseeded(Descent):
     def act(self):
-        return self.strategy + np.random.default_rng().normal(size=self.strategy.shape)
+        return self.strategy + np.random.default_rng().normal(0, 0.01, self.strategy.shape)
 
 
 class SharesItsState(Descent):
