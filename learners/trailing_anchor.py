@@ -96,6 +96,6 @@ class TrailingAnchor(Learner):
 
 def _component(lag: Array, v: Array) -> float:
     """The lag's length along v, or all of it if v is so short that rounding set its direction."""
-    squared = lag @ lag
+    squared = float(lag @ lag)
     least = 1e-15 * squared
     return float(lag @ v + least * math.sqrt(squared)) / (math.sqrt(v @ v) + least + TINY)
